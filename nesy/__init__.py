@@ -1,0 +1,51 @@
+"""Reasoning shortcuts in neurosymbolic models: find them, train into them, and measure them.
+
+Names load on first use, so `import nesy` imports neither torch nor numpy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nesy import datasets, losses, metrics, models, plots, training
+    from nesy.logic import LimitError, NesyError, Program
+    from nesy.training import Config, Run, load_runs, recorded, reproduce, sweep, train
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Config",
+    "LimitError",
+    "NesyError",
+    "Program",
+    "Run",
+    "datasets",
+    "load_runs",
+    "losses",
+    "metrics",
+    "models",
+    "plots",
+    "recorded",
+    "reproduce",
+    "sweep",
+    "train",
+    "training",
+]
+
+_HOMES = {
+    "logic": ("LimitError", "NesyError", "Program"),
+    "training": ("Config", "Run", "load_runs", "recorded", "reproduce", "sweep", "train"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"nesy.{home}"), name)
+    if name in __all__ or name in _HOMES:
+        return import_module(f"nesy.{name}")
+    raise AttributeError(f"module 'nesy' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

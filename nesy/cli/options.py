@@ -1,0 +1,37 @@
+"""Options that several commands share."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from nesy.logic import TASKS, Program
+
+
+def add_program(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "program", metavar="PROGRAM", help=f"an expression, or a task: {', '.join(TASKS)}"
+    )
+    parser.add_argument("--values", type=int, metavar="N", help="values per concept (default: 2)")
+    parser.add_argument("--concepts", metavar="LIST", help="the concepts in order, as in a,b:10,c")
+
+
+def program_from(options: Namespace) -> Program:
+    return Program(options.program, concepts=options.concepts, values=options.values)
+
+
+def add_recipe(parser: ArgumentParser) -> None:
+    parser.add_argument("--epochs", type=int, metavar="N", help="passes over the data (default: 5)")
+    parser.add_argument("--lr", type=float, metavar="X", help="Adam's step size (default: 0.0001)")
+    parser.add_argument("--device", help="auto (default), cpu, cuda or mps")
+
+
+def add_sweep(parser: ArgumentParser, seeds: int, out: str) -> None:
+    parser.add_argument(
+        "--seeds", type=int, metavar="N", default=seeds, help=f"seeds per cell (default: {seeds})"
+    )
+    parser.add_argument("--jobs", type=int, metavar="N", help="processes (default: one per core)")
+    parser.add_argument("--out", metavar="DIR", default=out, help=f"for records (default: {out})")
+
+
+def given(options: Namespace, *names: str) -> dict[str, Any]:
+    """The options that the user set, so that the library's defaults hold for the rest."""
+    return {name: value for name in names if (value := getattr(options, name)) is not None}

@@ -1,0 +1,9 @@
+"""Where the shipped data is."""
+
+from pathlib import Path
+
+
+def data_folder() -> Path:
+    """The project's `data/`: inside the package in a wheel, and beside it in a clone."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "data" if (package / "data").is_dir() else package.parent / "data"

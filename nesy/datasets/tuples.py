@@ -1,0 +1,103 @@
+"""Tuples of images, one image per concept, labelled by a program."""
+
+from __future__ import annotations
+
+import random
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from nesy.datasets.mnist import DIGITS, mnist
+from nesy.logic import NesyError, Program
+from nesy.logic.errors import check_whole
+
+
+class Example(NamedTuple):
+    """One example, or a batch of them with a leading dimension."""
+
+    images: Tensor
+    """Shape (concepts, channels, height, width), with pixels from 0 to 1."""
+    labels: Tensor
+    """An index into `program.labels`."""
+    worlds: Tensor
+    """The true concept values, shape (concepts,). For evaluation only."""
+
+
+@dataclass(frozen=True, eq=False)
+class ImageTuples(Dataset[Example]):
+    """A data set for a `DataLoader`. A slice or a tensor of indices gives a whole batch at once."""
+
+    pool: Tensor
+    """Every image, as bytes."""
+    indices: Tensor
+    """Each example's images in the pool, shape (examples, concepts)."""
+    labels: Tensor
+    worlds: Tensor
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __getitem__(self, index: int | slice | Tensor) -> Example:
+        chosen = self.indices[index]
+        images = self.pool.index_select(0, chosen.flatten()).float().div_(255)
+        shape = (*chosen.shape, *self.pool.shape[1:])
+        return Example(images.view(shape), self.labels[index], self.worlds[index])
+
+    def head(self, count: int) -> ImageTuples:
+        """The first `count` examples."""
+        kept = slice(count)
+        return replace(
+            self, indices=self.indices[kept], labels=self.labels[kept], worlds=self.worlds[kept]
+        )
+
+    def to(self, device: torch.device) -> ImageTuples:
+        """The same examples, held on `device`."""
+        parts = (self.pool, self.indices, self.labels, self.worlds)
+        return ImageTuples(*(part.to(device) for part in parts))
+
+
+def digit_tuples(program: Program, split: str = "train", *, seed: int = 0) -> ImageTuples:
+    """MNIST digits that show the values of `program`'s concepts. No image is used twice.
+
+    Where any digit may stand anywhere, this is the paper's pairing: one permutation, cut into
+    tuples. Otherwise worlds are drawn uniformly from the support until some digit runs out.
+    """
+    check_whole("the seed", seed, 0)
+    check_digits(program)
+    pool, digits = mnist(split)
+    rng = random.Random(f"{split} {seed}")
+    usable = (digits < max(program.sizes)).nonzero().flatten().tolist()
+    rng.shuffle(usable)
+    width = len(program.sizes)
+    if len(set(program.sizes)) == 1 and program.support_size == program.world_count:
+        indices = torch.tensor(usable[: len(usable) // width * width]).view(-1, width)
+    else:
+        indices = torch.tensor(_deal(program, usable, digits.tolist(), rng))
+    worlds = digits[indices]
+    labels = torch.tensor([program.diagram.leaf(world) for world in worlds.tolist()])
+    return ImageTuples(pool, indices, labels, worlds)
+
+
+def check_digits(program: Program) -> None:
+    """Refuse a program whose values MNIST cannot show."""
+    for name, size in program.concepts:
+        if size > DIGITS:
+            raise NesyError(f"{name} has {size} values, but MNIST has only {DIGITS} digits")
+
+
+def _deal(
+    program: Program, shuffled: list[int], digits: list[int], rng: random.Random
+) -> list[list[int]]:
+    piles: list[list[int]] = [[] for _ in range(DIGITS)]
+    for index in shuffled:
+        piles[digits[index]].append(index)
+    completions = program.support.completions(bool)
+    examples: list[list[int]] = []
+    while True:
+        world = program.support.world_at(rng.randrange(program.support_size), completions)
+        if any(len(piles[value]) < world.count(value) for value in set(world)):
+            return examples
+        examples.append([piles[value].pop() for value in world])

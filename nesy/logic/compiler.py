@@ -1,0 +1,185 @@
+"""From a syntax tree to a decision diagram, one operator at a time."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any, NamedTuple, NoReturn
+
+from lark import Token, Tree
+
+from nesy.logic import limits
+from nesy.logic.concepts import Concept, describe
+from nesy.logic.diagram import Builder, Diagram
+from nesy.logic.errors import LimitError, NesyError, did_you_mean, pointing_at
+from nesy.logic.syntax import Node
+
+_OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "min": min,
+    "max": max,
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.xor,
+    "->": operator.le,
+    "<->": operator.eq,
+}
+# A left operand that settles the answer, so that `b > 0 and a // b == 1` is well defined.
+_SHORT_CIRCUITS = {("and", 0): 0, ("or", 1): 1, ("->", 0): 1}
+_CONNECTIVES = {"both": "and", "either": "or", "differ": "xor", "implies": "->", "iff": "<->"}
+_CALLS = {"and": "and", "or": "or", "xor": "xor", "implies": "->", "equivalent": "<->"}
+_ARITIES = {"abs": 1, "not": 1, "implies": 2, "equivalent": 2}
+_FUNCTIONS = ("min", "max", "abs", "And", "Or", "Not", "Xor", "Implies", "Equivalent")
+_TOO_LARGE = f"a number here is past the limit of {limits.NUMBER_DIGITS} digits"
+
+
+@dataclass(frozen=True)
+class _DivisionByZero:
+    """The result in worlds that divide by zero. It is an error only if it reaches the label."""
+
+    position: int
+
+
+class _Term(NamedTuple):
+    diagram: Diagram
+    node: Node
+
+
+def compile_expression(text: str, tree: Node, concepts: Sequence[Concept]) -> Diagram:
+    """The diagram of the expression `text`, whose syntax tree is `tree`."""
+    return _Compiler(text, concepts).run(tree)
+
+
+def _fault_among(results: Sequence[Any]) -> _DivisionByZero | None:
+    return next((result for result in results if isinstance(result, _DivisionByZero)), None)
+
+
+class _Compiler:
+    def __init__(self, text: str, concepts: Sequence[Concept]) -> None:
+        self.text, self.concepts = text, concepts
+        self.builder = Builder([concept.values for concept in concepts])
+        self.variables = {c.name: self.builder.concept(i) for i, c in enumerate(concepts)}
+
+    def run(self, tree: Node) -> Diagram:
+        done: dict[int, _Term] = {}
+        for node in tree.iter_subtrees():
+            terms = [done.pop(id(child)) for child in node.children if isinstance(child, Tree)]
+            tokens = [child for child in node.children if isinstance(child, Token)]
+            done[id(node)] = _Term(self.evaluate(node, terms, tokens), node)
+        diagram = done[id(tree)].diagram
+        if fault := _fault_among(diagram.leaves):
+            world = describe(self.concepts, next(diagram.worlds(lambda leaf: leaf == fault)))
+            self.fail(fault.position, f"division by zero when {world}")
+        return diagram
+
+    def evaluate(self, node: Node, terms: list[_Term], tokens: list[Token]) -> Diagram:
+        start, combine = node.meta.start_pos, self.builder.combine
+        match node.data:
+            case "name":
+                if tokens[0] not in self.variables:
+                    name, known = str(tokens[0]), ", ".join(self.variables)
+                    hint = f"The concepts are {known}.{did_you_mean(name, self.variables)}"
+                    self.fail(start, f"unknown concept {name!r}", hint)
+                return self.variables[tokens[0]]
+            case "number":
+                if len(tokens[0]) > limits.NUMBER_DIGITS:
+                    raise LimitError(pointing_at(self.text, start, _TOO_LARGE))
+                return self.builder.constant(int(tokens[0]))
+            case "truth":
+                return self.builder.constant(int(tokens[0].lower() == "true"))
+            case "group":
+                return terms[0].diagram
+            case "outputs":
+                parts = [term.diagram for term in terms]
+                return combine(lambda *results: _fault_among(results) or results, *parts)
+            case "choice":
+                test = self.truth("if", terms[1])
+                return combine(
+                    lambda t, yes, no: _fault_among([t]) or (yes if t else no),
+                    test,
+                    terms[0].diagram,
+                    terms[2].diagram,
+                )
+            case "negation":
+                return self.connect("not", terms)
+            case "signed":
+                return self.apply(tokens[0], start, self.builder.constant(0), self.number(terms[0]))
+            case "sum" | "product":
+                result = self.number(terms[0])
+                for token, term in zip(tokens, terms[1:], strict=True):
+                    result = self.apply(token, token.start_pos or 0, result, self.number(term))
+                return result
+            case "comparison":
+                sides = [self.number(term) for term in terms]
+                links = map(self.apply, tokens, [start] * len(tokens), sides, sides[1:])
+                return reduce(partial(self.apply, "and", start), links)
+            case "call":
+                return self.call(str(tokens[0]), start, terms)
+            case _:
+                return self.connect(_CONNECTIVES[node.data], terms)
+
+    def call(self, written: str, start: int, terms: list[_Term]) -> Diagram:
+        name = written.lower()
+        if name not in map(str.lower, _FUNCTIONS):
+            hint = f"The functions are {', '.join(_FUNCTIONS)}.{did_you_mean(name, _FUNCTIONS)}"
+            self.fail(start, f"unknown function {written!r}", hint)
+        if (arity := _ARITIES.get(name, len(terms))) != len(terms):
+            self.fail(start, f"{written} takes {arity} argument{'s' * (arity > 1)}")
+        if name == "abs":
+            return self.number(terms[0]).map(lambda x: _fault_among([x]) or abs(x))
+        if name in ("min", "max"):
+            return reduce(partial(self.apply, name, start), map(self.number, terms))
+        return self.connect(_CALLS.get(name, name), terms)
+
+    def connect(self, name: str, terms: list[_Term]) -> Diagram:
+        operands = [self.truth(name, term) for term in terms]
+        if name == "not":
+            return operands[0].map(lambda x: _fault_among([x]) or 1 - x)
+        if name == "->":
+            return reduce(lambda right, left: self.apply(name, 0, left, right), operands[::-1])
+        return reduce(partial(self.apply, name, 0), operands)
+
+    def apply(self, name: str, position: int, left: Diagram, right: Diagram) -> Diagram:
+        operation, largest = _OPERATIONS[name], 10**limits.NUMBER_DIGITS
+
+        def result(x: Any, y: Any) -> int | _DivisionByZero:
+            if type(x) is not int or type(y) is not int:
+                return _SHORT_CIRCUITS.get((name, x), y if type(x) is int else x)
+            try:
+                number = int(operation(x, y))
+            except ZeroDivisionError:
+                return _DivisionByZero(position)
+            if abs(number) >= largest:
+                raise LimitError(pointing_at(self.text, position, _TOO_LARGE))
+            return number
+
+        return self.builder.combine(result, left, right)
+
+    def number(self, term: _Term) -> Diagram:
+        if any(isinstance(leaf, tuple) for leaf in term.diagram.leaves):
+            self.fail(term.node.meta.start_pos, "a tuple can be a label, but not an operand")
+        return term.diagram
+
+    def truth(self, name: str, term: _Term) -> Diagram:
+        values = [leaf for leaf in self.number(term).leaves if isinstance(leaf, int)]
+        if odd := [value for value in values if value not in (0, 1)]:
+            start, end = term.node.meta.start_pos, term.node.meta.end_pos
+            what = f"has {len(values)} values" if term.node.data == "name" else f"can be {odd[0]}"
+            repaired = f"{self.text[:end]} > 0{self.text[end:]}".strip()
+            hint = f"Did you mean  {repaired} ?" if len(repaired) < 80 else "Compare it, as in > 0."
+            written = self.text[start:end][:60]
+            self.fail(start, f"'{name}' needs true-or-false operands, but {written} {what}", hint)
+        return term.diagram
+
+    def fail(self, position: int, message: str, hint: str = "") -> NoReturn:
+        raise NesyError(pointing_at(self.text, position, message, hint))

@@ -1,0 +1,47 @@
+"""The errors that bad input raises, and helpers to word them."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+
+
+class NesyError(ValueError):
+    """Bad input. The message names the cause and is meant to be shown as it is."""
+
+
+class LimitError(NesyError):
+    """Input past one of the limits in `nesy.logic.limits`."""
+
+
+def did_you_mean(word: str, choices: Collection[str]) -> str:
+    """A sentence that offers the nearest choice, or nothing where none is near."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    near = get_close_matches(word.casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[near[0]]!r}?" if near else ""
+
+
+def check_choice(kind: str, word: str, choices: Collection[str]) -> None:
+    """Refuse a `word` that is not among the `choices`."""
+    if not isinstance(word, str) or word not in choices:
+        hint = did_you_mean(str(word), choices)
+        raise NesyError(f"unknown {kind} {word!r}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def check_whole(name: str, number: object, least: int, most: int | None = None) -> None:
+    """Refuse anything but a whole number in range."""
+    if type(number) is not int or number < least or (most is not None and number > most):
+        span = f"of at least {least}" if most is None else f"from {least} to {most}"
+        raise NesyError(f"{name} must be a whole number {span}, not {number!r}")
+
+
+def pointing_at(text: str, position: int, message: str, hint: str = "") -> str:
+    """`message`, then the line of `text` that holds `position` with a caret under it."""
+    start = text.rfind("\n", 0, position) + 1
+    line = text[start:].partition("\n")[0].replace("\t", " ")
+    column = position - start
+    place = f"column {column + 1}"
+    if "\n" in text.strip():
+        place = f"line {text.count(chr(10), 0, position) + 1}, {place}"
+    left, right = max(0, column - 60), column + 30
+    shown = ("…" if left else "") + line[left:right] + ("…" if right < len(line) else "")
+    caret = " " * (column - left + bool(left)) + "^"
+    return f"{message} ({place})\n    {shown}\n    {caret}" + (f"\n{hint}" if hint else "")

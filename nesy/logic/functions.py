@@ -1,0 +1,67 @@
+"""Programs given as Python functions."""
+
+import inspect
+import math
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import Any
+
+from nesy.logic import limits
+from nesy.logic.concepts import Concept, describe
+from nesy.logic.diagram import Builder, Diagram
+from nesy.logic.errors import LimitError, NesyError
+
+Label = int | float | str | tuple["Label", ...]
+
+
+def parameter_names(function: Callable[..., Any]) -> list[str]:
+    """The parameters that `function` must be given, which name its concepts."""
+    try:
+        parameters = list(inspect.signature(function).parameters.values())
+    except ValueError:
+        parameters = []
+    positional = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    names = [p.name for p in parameters if p.kind in positional and p.default is p.empty]
+    if not names or any(p.kind is p.VAR_POSITIONAL for p in parameters):
+        raise NesyError("the function's parameters do not name its concepts: pass concepts=...")
+    return names
+
+
+def compile_function(function: Callable[..., Any], concepts: Sequence[Concept]) -> Diagram:
+    """Call `function` on every world, with one argument per concept."""
+    sizes = [concept.values for concept in concepts]
+    if math.prod(sizes) > limits.FUNCTION_WORLDS:
+        raise LimitError(
+            f"a function is called on every world, and {math.prod(sizes):,} are past the limit of "
+            f"{limits.FUNCTION_WORLDS:,}. Write it as an expression, which lists no worlds."
+        )
+    results = []
+    for world in product(*map(range, sizes)):
+        try:
+            results.append(as_label(function(*world)))
+        except Exception as error:
+            raise NesyError(
+                f"the function failed when {describe(concepts, world)}: "
+                f"{type(error).__name__}: {error}"
+            ) from error
+    return Builder(sizes).tabulate(results)
+
+
+def as_label(result: Any) -> Label:
+    """A result as a plain value that a record can store. True and false become 1 and 0."""
+    if hasattr(result, "tolist"):
+        result = result.tolist()
+    if isinstance(result, tuple | list):
+        return tuple(map(as_label, result))
+    if isinstance(result, int) or (isinstance(result, float) and result.is_integer()):
+        return int(result)
+    if isinstance(result, str) or (isinstance(result, float) and math.isfinite(result)):
+        return result
+    raise NesyError(f"a label is a number, a string or a tuple of them, not {result!r}")
+
+
+def label_order(label: Label) -> tuple[int, Any]:
+    """A sort key that also orders labels of different types."""
+    if isinstance(label, tuple):
+        return 2, tuple(map(label_order, label))
+    return int(isinstance(label, str)), label

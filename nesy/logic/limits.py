@@ -1,0 +1,31 @@
+"""How large an input may be. Past these, the answer is a quick `LimitError`."""
+
+EXPRESSION_LENGTH = 20_000
+"""Characters in an expression."""
+
+NESTING = 200
+"""Levels of brackets and operators inside one another."""
+
+NUMBER_DIGITS = 18
+"""Digits in any number that an expression holds or computes."""
+
+CONCEPTS = 128
+"""Concepts in a program."""
+
+VALUES = 100
+"""Values of one concept."""
+
+DIAGRAM_EDGES = 1_500_000
+"""Edges in a decision diagram, before equal nodes are merged."""
+
+COMPILE_EDGES = 6_000_000
+"""Edges in all the diagrams built on the way to one program."""
+
+FUNCTION_WORLDS = 1_000_000
+"""Worlds of a program given as a Python function, which is called once on each."""
+
+LISTED_WORLDS = 65_536
+"""Worlds that a model, a loss or a table may list one by one."""
+
+PREFIXES = 4_096
+"""Partial worlds on which the autoregressive model runs its classifier, for each example."""

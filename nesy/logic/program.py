@@ -1,0 +1,199 @@
+"""β: the program that turns a world of concept values into a label."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+from nesy.logic import limits
+from nesy.logic.compiler import compile_expression
+from nesy.logic.concepts import Concept, ConceptList, check_world, declare, natural_order
+from nesy.logic.diagram import Builder, Diagram, World
+from nesy.logic.errors import LimitError, NesyError
+from nesy.logic.functions import Label, as_label, compile_function, label_order, parameter_names
+from nesy.logic.syntax import names_in, parse
+from nesy.logic.tasks import TASKS, task_name
+
+Source = str | Callable[..., Any]
+
+
+class Program:
+    """Named concepts with finite domains, and a label for each world.
+
+    `source` is a named task, an expression, or a function with one argument per concept.
+    `concepts` lists the concepts in order, as in `"a,b:10"`. `values` is the number of values of
+    those that state none, 2 by default.
+
+    >>> program = Program("a + b", values=10)
+    >>> program(3, 4), len(program.labels), program.counts[7]
+    (7, 19, 8)
+    """
+
+    name: str
+    """The task's name, or else the same as `text`."""
+    text: str
+    """The expression, or the name of the function."""
+    concepts: tuple[Concept, ...]
+    diagram: Diagram
+    """β itself. Its leaves are the labels, in order."""
+    support: Diagram
+    """1 on the worlds seen in training, and 0 elsewhere."""
+
+    def __init__(
+        self, source: Source, *, concepts: ConceptList | None = None, values: int | None = None
+    ) -> None:
+        if callable(source):
+            self.name = self.text = getattr(source, "__name__", type(source).__name__)
+            self.concepts = declare(concepts or parameter_names(source), values)
+            diagram = compile_function(source, self.concepts)
+        elif isinstance(source, str):
+            self.name = self.text = source.strip()
+            if name := task_name(source, concepts_listed=concepts is not None):
+                task = TASKS[name]
+                self.name, self.text = name, task.expression
+                concepts = concepts or task.concepts
+                values = task.values if values is None else values
+            tree = parse(self.text)
+            self.concepts = declare(concepts or natural_order(names_in(tree)), values)
+            diagram = compile_expression(self.text, tree, self.concepts)
+        else:
+            raise NesyError(f"a program is an expression or a function, not {source!r}")
+        self.diagram = diagram.with_leaves_sorted(label_order)
+        self.support = Builder(self.sizes).constant(1)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The concepts' names, in order."""
+        return tuple(concept.name for concept in self.concepts)
+
+    @cached_property
+    def sizes(self) -> tuple[int, ...]:
+        """The number of values of each concept."""
+        return tuple(concept.values for concept in self.concepts)
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        """The labels that β can give, in order. Tensors of labels hold indices into this."""
+        return self.diagram.leaves
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        """|C_y|: the number of worlds that give each label."""
+        return self.diagram.counts
+
+    @property
+    def world_count(self) -> int:
+        """The number of worlds."""
+        return math.prod(self.sizes)
+
+    @cached_property
+    def support_size(self) -> int:
+        """The number of worlds seen in training."""
+        return self.support.completions(bool)[0][0]
+
+    @cached_property
+    def seen_labels(self) -> tuple[Label, ...]:
+        """The labels that occur in training, in order."""
+        if self.support_size == self.world_count:
+            return self.labels
+        seen = Builder(self.sizes).combine(
+            lambda label, inside: label if inside else None, self.diagram, self.support
+        )
+        return tuple(sorted(set(seen.leaves) - {None}, key=label_order))
+
+    def __call__(self, *world: int) -> Label:
+        """The label of a world, given as one value per concept."""
+        return self.labels[self.diagram.leaf(check_world(self.concepts, world))]
+
+    def index(self, label: Any) -> int:
+        """The place of `label` in `labels`, which is how the losses take it."""
+        try:
+            return self._indices[as_label(label)]
+        except KeyError:
+            raise NesyError(f"{self.name} never gives the label {label!r}") from None
+
+    def worlds(self, label: Any = None) -> Iterator[World]:
+        """Every world in order, or those that give `label`. The last concept changes fastest."""
+        if label is None:
+            return product(*map(range, self.sizes))
+        wanted = self.labels[self.index(label)]
+        return self.diagram.worlds(lambda leaf: leaf == wanted)
+
+    def truth_table(self) -> dict[World, Label]:
+        """The label of every world."""
+        check_listable(self.sizes, "a truth table")
+        return {world: self.diagram(world) for world in self.worlds()}
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data for JSON, from which `from_dict` rebuilds the program without its source."""
+        return {
+            "name": self.name,
+            "text": self.text,
+            "concepts": dict(self.concepts),
+            "diagram": {"layers": self.diagram.layers, "leaves": self.diagram.leaves},
+            "support": {"layers": self.support.layers, "leaves": self.support.leaves},
+        }
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Program:
+        """The inverse of `to_dict`."""
+        program = cls.__new__(cls)
+        try:
+            program.name, program.text = str(data["name"]), str(data["text"])
+            program.concepts = declare(data["concepts"])
+            program.diagram = _stored(program.sizes, **data["diagram"])
+            program.diagram = program.diagram.with_leaves_sorted(label_order)
+            program.support = _stored(program.sizes, **data["support"])
+        except (LookupError, TypeError) as error:
+            raise NesyError(f"not a stored program ({type(error).__name__}: {error})") from None
+        return program
+
+    @cached_property
+    def _indices(self) -> dict[Label, int]:
+        return {label: index for index, label in enumerate(self.labels)}
+
+    @cached_property
+    def _hash(self) -> int:
+        # Numbers only: a string's hash differs between processes, and this value is pickled.
+        return hash((self.diagram.layers, self.support.layers))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        """Programs are equal when their concepts, labels and support are, however written."""
+        return (
+            isinstance(other, Program)
+            and self.concepts == other.concepts
+            and self.diagram == other.diagram
+            and self.support == other.support
+        )
+
+    def __repr__(self) -> str:
+        listed = ",".join(name if size == 2 else f"{name}:{size}" for name, size in self.concepts)
+        return f"Program({self.text!r}, concepts={listed!r})"
+
+
+def as_program(program: Program | Source) -> Program:
+    """`program` itself, or the program that it spells."""
+    return program if isinstance(program, Program) else Program(program)
+
+
+def check_listable(sizes: Sequence[int], what: str) -> None:
+    """Refuse to list more worlds than the limit allows."""
+    if (count := math.prod(sizes)) > limits.LISTED_WORLDS:
+        raise LimitError(
+            f"{what} lists every world, and {count:,} are past the limit of "
+            f"{limits.LISTED_WORLDS:,}. The independent model lists none."
+        )
+
+
+def _stored(sizes: Sequence[int], layers: Any, leaves: Any) -> Diagram:
+    return Builder(sizes).unfold(
+        0,
+        lambda depth, node: [layers[depth][node][value] for value in range(sizes[depth])],
+        lambda leaf: as_label(leaves[leaf]),
+    )

@@ -1,0 +1,47 @@
+"""The named tasks. No other module knows any particular program."""
+
+import re
+from dataclasses import dataclass
+
+from nesy.logic.diagram import World
+from nesy.logic.errors import NesyError, did_you_mean
+
+
+@dataclass(frozen=True)
+class Task:
+    """A program, and the worlds seen in training: a condition, a list, or None for all."""
+
+    expression: str
+    values: int = 2
+    concepts: str | None = None
+    support: str | tuple[World, ...] | None = None
+
+
+TASKS = {
+    "xor": Task("a xor b"),
+    "traffic-lights": Task("not a or not b"),
+}
+
+
+def task_name(text: str, *, concepts_listed: bool) -> str | None:
+    """The task that `text` names, or None for an expression.
+
+    A mistyped name such as `trafic-lights` is also a valid subtraction, so a lone word of three
+    letters or more is taken for a task unless the concepts are listed.
+    """
+    word = text.strip()
+    if word.lower() in TASKS:
+        return word.lower()
+    if concepts_listed or not re.fullmatch(r"\w+(-\w+)*", word):
+        return None
+    if not re.search(r"[A-Za-z]{3}", word) or word.lower() in ("true", "false"):
+        return None
+    instead = (
+        f"To subtract, add spaces: {word.replace('-', ' - ')}"
+        if "-" in word
+        else "To use it as a concept, list the concepts."
+    )
+    raise NesyError(
+        f"unknown task {word!r}.{did_you_mean(word, TASKS)}\n"
+        f"The tasks are {', '.join(TASKS)}. {instead}"
+    )

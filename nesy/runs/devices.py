@@ -1,0 +1,45 @@
+"""Where and how a run computes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from nesy.logic.errors import NesyError, check_choice
+
+
+def choose_device(name: str) -> torch.device:
+    """The device called `name`. `auto` takes a GPU when there is one."""
+    present = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.backends.mps.is_available,
+        "cpu": lambda: True,
+    }
+    check_choice("device", name, ["auto", *present])
+    if name == "auto":
+        name = next(kind for kind, is_present in present.items() if is_present())
+    elif not present[name]():
+        raise NesyError(f"PyTorch finds no {name} device on this machine. Use 'cpu' or 'auto'.")
+    return torch.device(name)
+
+
+@contextmanager
+def repeatable(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed PyTorch and hold it to one thread, then give the caller's state back.
+
+    The order of a sum depends on the number of threads. With one, a run's figures are the same
+    alone and in a sweep, however many cores there are.
+    """
+    threads = torch.get_num_threads()
+    on_cuda = device.type == "cuda"
+    with torch.random.fork_rng(
+        [torch.cuda.current_device()] if on_cuda else [], device_type="cuda"
+    ):
+        torch.default_generator.manual_seed(seed)
+        if on_cuda:
+            torch.cuda.manual_seed(seed)
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)

@@ -1,0 +1,22 @@
+"""The training loop and the experiments of the independence paper."""
+
+from nesy.training.config import Config
+from nesy.training.experiments import load_runs, recorded, reproduce, sweep, to_frame
+from nesy.training.loop import train
+from nesy.training.run import Run
+from nesy.training.table import Table1
+from nesy.training.trajectory import Snapshot, Trajectory
+
+__all__ = [
+    "Config",
+    "Run",
+    "Snapshot",
+    "Table1",
+    "Trajectory",
+    "load_runs",
+    "recorded",
+    "reproduce",
+    "sweep",
+    "to_frame",
+    "train",
+]

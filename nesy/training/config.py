@@ -1,0 +1,56 @@
+"""Everything that decides the outcome of a run."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import PlainSerializer, PlainValidator
+
+from nesy.datasets.tuples import check_digits
+from nesy.logic import NesyError, Program
+from nesy.logic.errors import check_choice, check_whole
+from nesy.logic.program import as_program
+from nesy.losses import LOSSES
+from nesy.models import MODELS
+
+StoredProgram = Annotated[
+    Program, PlainValidator(Program.from_dict), PlainSerializer(Program.to_dict)
+]
+
+
+@dataclass(frozen=True)
+class Config:
+    """The defaults are the paper's recipe. The seed fixes pairing, weights and batch order."""
+
+    program: StoredProgram
+    model: str = "independent"
+    loss: str = "semantic"
+    seed: int = 0
+    epochs: int = 5
+    lr: float = 1e-4
+    batch_size: int = 64
+    encoder: str = "lenet"
+    """`lenet`, or the class of the encoder that was passed to `train`."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "program", as_program(self.program))
+        check_choice("model", self.model, MODELS)
+        check_choice("loss", self.loss, LOSSES)
+        check_whole("the seed", self.seed, 0, 2**63 - 1)
+        check_whole("the number of epochs", self.epochs, 1)
+        check_whole("the batch size", self.batch_size, 1)
+        if not isinstance(self.lr, int | float) or not 0 < self.lr < math.inf:
+            raise NesyError(f"the learning rate must be a positive number, not {self.lr!r}")
+        _check_learnable(self.program)
+        check_digits(self.program)
+        MODELS[self.model].check(self.program)
+
+
+def _check_learnable(program: Program) -> None:
+    seen = program.seen_labels
+    if len(seen) < 2:
+        where = "world" if len(program.labels) < 2 else "world of the support"
+        raise NesyError(
+            f"the program is constant: it gives the label {seen[0]!r} in every {where}, "
+            "so the labels teach nothing"
+        )

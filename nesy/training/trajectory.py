@@ -1,0 +1,94 @@
+"""What a model believed as it trained, on a small fixed set of test examples."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from nesy.datasets import ImageTuples
+from nesy.logic import Program, World
+from nesy.metrics import Predictions
+from nesy.models import ConceptModel
+
+PROBE = 128
+"""Test examples in the probe."""
+
+SNAPSHOTS = 40
+"""Snapshots after the first, at even steps through training."""
+
+DRAWN_WORLDS = 16
+"""Up to this many worlds, snapshots keep the probability of each."""
+
+Rows = tuple[tuple[float, ...], ...]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The probe's figures after `step` updates. Probabilities are means over its examples."""
+
+    step: int
+    label_accuracy: float
+    concept_accuracy: float
+    values: tuple[Rows, ...]
+    """`values[i][t][v]` is the probability that concept i is v, where it is truly t."""
+    worlds: Rows
+    """`worlds[t][w]` is the probability of world w, where `Trajectory.true_worlds[t]` holds."""
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    """Snapshots from before the first update to after the last."""
+
+    true_worlds: tuple[World, ...]
+    """The worlds that the probe shows. Empty past `DRAWN_WORLDS` worlds."""
+    examples: tuple[tuple[int, ...], ...]
+    """For each of them, the indices in MNIST's test set of one example's images."""
+    snapshots: tuple[Snapshot, ...]
+
+
+class Recorder:
+    """Takes snapshots on the first examples of `test`."""
+
+    def __init__(self, program: Program, test: ImageTuples, steps: int) -> None:
+        self.program, self.probe = program, test.head(PROBE)
+        self.due = {round(steps * i / SNAPSHOTS) for i in range(SNAPSHOTS + 1)}
+        self.drawn = program.world_count <= DRAWN_WORLDS
+        self.snapshots: list[Snapshot] = []
+
+    def take(self, model: ConceptModel, step: int) -> Snapshot:
+        predictions = predict(model, self.program, self.probe)
+        metrics = predictions.metrics
+        rows = predictions.by_world().values() if self.drawn else ()
+        snapshot = Snapshot(
+            step,
+            round(metrics.label_accuracy, 4),
+            round(metrics.concept_accuracy, 4),
+            _rounded(predictions.by_value()),
+            tuple(map(_rounded, rows)),
+        )
+        self.snapshots.append(snapshot)
+        return snapshot
+
+    def trajectory(self) -> Trajectory:
+        worlds, indices = self.probe.worlds.tolist(), self.probe.indices.tolist()
+        shown = sorted(set(map(tuple, worlds))) if self.drawn else []
+        examples = tuple(tuple(indices[worlds.index(list(world))]) for world in shown)
+        return Trajectory(tuple(shown), examples, tuple(self.snapshots))
+
+
+@torch.no_grad()
+def predict(model: ConceptModel, program: Program, examples: ImageTuples) -> Predictions:
+    """Run `model` in evaluation mode over `examples`, a batch at a time."""
+    model.eval()
+    batches = []
+    for start in range(0, len(examples), PROBE):
+        images, _, worlds = examples[start : start + PROBE]
+        batches.append(Predictions.of(model(images), program, worlds))
+    return Predictions.join(batches)
+
+
+def _rounded(numbers: Tensor) -> Any:
+    if numbers.ndim == 1:
+        return tuple(round(number, 4) for number in numbers.tolist())
+    return tuple(map(_rounded, numbers))
