@@ -16,8 +16,8 @@ from nesy.datasets import data_folder
 
 
 def main() -> None:
-    cores = cpu_count()
-    textbook = [sys.executable, Path(__file__).with_name("textbook.py"), data_folder() / "mnist"]
+    cores, script = cpu_count(), Path(__file__).with_name("textbook.py")
+    textbook = [sys.executable, str(script), str(data_folder() / "mnist")]
     with tempfile.TemporaryDirectory() as out:
         options = ["--seeds", "1", "--device", "cpu", "--json", "--out", out]
         ours = measure([sys.executable, "-m", "nesy.cli", "reproduce", *options])

@@ -36,9 +36,9 @@ IFF.3: "<->" | "↔"
 IMPLIES.3: "->" | "→"
 COMPARE.2: "==" | "!=" | "<=" | ">=" | "<" | ">"
 NOT.1: /not\b/i | "~" | "!" | "¬"
-AND.1: /and\b/i | "&" | "∧"
+AND.1: /and\b/i | /&(?!&)/ | "∧"
 XOR.1: /xor\b/i | "^" | "⊕"
-OR.1: /or\b/i | "|" | "∨"
+OR.1: /or\b/i | /\|(?!\|)/ | "∨"
 _IF.1: /if\b/i
 _ELSE.1: /else\b/i
 TRUTH.1: /(true|false)\b/i

@@ -22,6 +22,24 @@ TASKS = {
     "traffic-lights": Task("not a or not b"),
 }
 
+TWO_BIT_PROGRAMS = (
+    "a xor b",
+    "a and b",
+    "a or b",
+    "a -> b",
+    "b -> a",
+    "a",
+    "b",
+    "a + b",
+    "a - b",
+    "b + 1 if a else 0",
+    "a + 1 if b else 0",
+    "2 if a else b",
+    "2 if b else a",
+    "(a, b)",
+)
+"""One program for each way to split the four worlds of bits a and b into two or more labels."""
+
 
 def task_name(text: str, *, concepts_listed: bool) -> str | None:
     """The task that `text` names, or None for an expression.

@@ -1,6 +1,6 @@
 """Where and how a run computes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import torch
@@ -10,7 +10,7 @@ from nesy.logic.errors import NesyError, check_choice
 
 def choose_device(name: str) -> torch.device:
     """The device called `name`. `auto` takes a GPU when there is one."""
-    present = {
+    present: dict[str, Callable[[], bool]] = {
         "cuda": torch.cuda.is_available,
         "mps": torch.backends.mps.is_available,
         "cpu": lambda: True,

@@ -1,7 +1,7 @@
 """The training loop and the experiments of the independence paper."""
 
 from nesy.training.config import Config
-from nesy.training.experiments import load_runs, recorded, reproduce, sweep, to_frame
+from nesy.training.experiments import grid, load_runs, recorded, reproduce, sweep, to_frame
 from nesy.training.loop import train
 from nesy.training.run import Run
 from nesy.training.table import Table1
@@ -13,6 +13,7 @@ __all__ = [
     "Snapshot",
     "Table1",
     "Trajectory",
+    "grid",
     "load_runs",
     "recorded",
     "reproduce",

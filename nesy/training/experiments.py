@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -74,16 +74,19 @@ def reproduce(
     progress: bool = True,
 ) -> list[Run]:
     """Table 1 of the independence paper: two tasks, three models and two losses, for each seed."""
-    configs = grid(map(Program, PAPER_TASKS), seeds, PAPER_LOSSES, epochs=epochs, lr=lr)
+    configs = grid(map(Program, PAPER_TASKS), seeds, epochs=epochs, lr=lr)
     return sweep(configs, out, jobs=jobs, device=device, progress=progress)
 
 
 def grid(
-    programs: Iterable[Program], seeds: int, losses: Sequence[str], *, epochs: int, lr: float
+    programs: Iterable[Program], seeds: int, *, epochs: int = Config.epochs, lr: float = Config.lr
 ) -> list[Config]:
-    """Each program with the paper's models, seed by seed, so that a cut sweep covers every cell."""
+    """Each program with the paper's three models and two losses.
+
+    The order is seed by seed, so that a sweep cut short covers every cell.
+    """
     check_whole("the number of seeds", seeds, 1, MOST_SEEDS)
-    cells = product(range(seeds), programs, PAPER_MODELS, losses)
+    cells = product(range(seeds), programs, PAPER_MODELS, PAPER_LOSSES)
     return [Config(p, model, loss, seed, epochs, lr) for seed, p, model, loss in cells]
 
 

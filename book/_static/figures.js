@@ -1,0 +1,54 @@
+// Draws each plotly figure from the JSON beside it, in the page's theme.
+(() => {
+  const CONFIG = { responsive: true, displayModeBar: false, showSendToCloud: false };
+
+  function themed(layout) {
+    const ink = getComputedStyle(document.body).color;
+    const changes = {
+      "font.color": ink,
+      paper_bgcolor: "rgba(0,0,0,0)",
+      plot_bgcolor: "rgba(0,0,0,0)",
+    };
+    if (layout.sliders) changes["sliders[0].currentvalue.font.color"] = ink;
+    if (layout.updatemenus) {
+      changes["updatemenus[0].font.color"] = "#222";
+      changes["updatemenus[0].bgcolor"] = "#e8e8e8";
+    }
+    return changes;
+  }
+
+  // Plotly's own slider and buttons take only a pointer.
+  function addKeys(plot) {
+    plot.tabIndex = 0;
+    plot.setAttribute("role", "group");
+    plot.setAttribute("aria-label", "Arrow keys move the slider, and Enter plays.");
+    plot.addEventListener("keydown", (event) => {
+      const { steps, active } = plot.layout.sliders[0];
+      const moves = { ArrowLeft: active - 1, ArrowRight: active + 1, Home: 0, End: steps.length - 1 };
+      const control = event.key === "Enter" ? plot.layout.updatemenus?.[0].buttons[0] : steps[moves[event.key]];
+      if (!control && !(event.key in moves)) return;
+      event.preventDefault();
+      event.stopPropagation();
+      // An animation that is interrupted by the next one rejects its promise.
+      if (control) Plotly.animate(plot, ...control.args).catch(() => {});
+    });
+  }
+
+  async function draw(block) {
+    const figure = JSON.parse(block.querySelector("script").textContent);
+    const plot = block.appendChild(document.createElement("div"));
+    await Plotly.newPlot(plot, { ...figure, config: CONFIG });
+    const restyle = () => Plotly.relayout(plot, themed(figure.layout));
+    new MutationObserver(restyle).observe(document.documentElement, { attributeFilter: ["data-theme"] });
+    await restyle();
+    if (figure.layout.sliders) addKeys(plot);
+    block.dataset.drawn = "true";
+  }
+
+  document.addEventListener("DOMContentLoaded", async () => {
+    for (const block of document.querySelectorAll(".nesy-figure")) {
+      await draw(block);
+      await new Promise((resume) => setTimeout(resume));
+    }
+  });
+})();

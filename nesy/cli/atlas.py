@@ -1,0 +1,28 @@
+"""Record every two-bit program with each model and loss. Run it again to resume."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from pathlib import Path
+
+from nesy.cli.options import add_recipe, add_sweep, given
+from nesy.logic.program import Program
+from nesy.logic.tasks import TWO_BIT_PROGRAMS
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_sweep(parser, seeds=3, out="results/atlas")
+    add_recipe(parser)
+
+
+def run(options: Namespace) -> str:
+    from nesy.training import grid, sweep
+
+    programs = [Program(text, concepts="a,b") for text in TWO_BIT_PROGRAMS]
+    configs = grid(programs, options.seeds, **given(options, "epochs", "lr"))
+    runs = sweep(configs, options.out, **given(options, "jobs", "device"))
+    kinds, csv = Counter(run.learned.kind for run in runs), str(Path(options.out) / "runs.csv")
+    if options.json:
+        return json.dumps({"runs": len(runs), "csv": csv, "learned": kinds})
+    counts = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common())
+    return f"{len(runs)} runs: {counts}. Every run is in {csv}."

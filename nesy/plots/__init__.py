@@ -1,0 +1,17 @@
+"""Plotly figures, each a pure function of programs and run records."""
+
+from nesy.plots.beliefs import beliefs, concept_probabilities
+from nesy.plots.curves import accuracy_curves, world_curves
+from nesy.plots.data import examples, prediction
+from nesy.plots.results import reliability_diagrams, seed_dots
+
+__all__ = [
+    "accuracy_curves",
+    "beliefs",
+    "concept_probabilities",
+    "examples",
+    "prediction",
+    "reliability_diagrams",
+    "seed_dots",
+    "world_curves",
+]

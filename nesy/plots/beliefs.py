@@ -1,0 +1,189 @@
+"""What a model believes about the concepts, and how that moves in training."""
+
+from collections.abc import Mapping, Sequence
+
+from plotly import graph_objects as go
+
+from nesy.datasets import mnist
+from nesy.logic import NesyError, Program, World
+from nesy.logic.concepts import spell
+from nesy.plots import theme
+from nesy.plots.digits import picture
+from nesy.training import Run, Snapshot
+
+_MOST_CONCEPTS = 12
+
+
+def concept_probabilities(run: Run) -> go.Figure:
+    """An animation of training, with a step slider. It opens on the last step.
+
+    Each true world has a panel with its digits and the mean probability of every world. Past 16
+    worlds, each concept has a panel with the probability of each value, given its true value.
+    """
+    trajectory = run.trajectory
+    draw = _world_traces if trajectory.true_worlds else _value_traces
+    figure = _world_panels(run) if trajectory.true_worlds else _value_panels(run)
+    figure.frames = [go.Frame(name=str(s.step), data=draw(run, s)) for s in trajectory.snapshots]
+    _add_player(figure, trajectory.snapshots)
+    return theme.finish(
+        figure,
+        f"Animation of concept probabilities during training ({run.title}). "
+        f"The model ends with {run.learned.description}.",
+    )
+
+
+def beliefs(runs: Mapping[str, Run], world: Sequence[int] | None = None) -> go.Figure:
+    """What several trained models believe about the same true `world`, a panel for each."""
+    first = next(iter(runs.values()))
+    program, shown = first.config.program, drawn_worlds(first)
+    true_world = shown[len(shown) // 3] if world is None else tuple(world)
+    figure = theme.panels([theme.text(title) for title in runs], 1, 130)
+    leaders = []
+    for index, (title, run) in enumerate(runs.items()):
+        if true_world not in drawn_worlds(run):
+            raise NesyError(f"{run.title} has no example of the world {spell(true_world)}")
+        row = run.trajectory.true_worlds.index(true_world)
+        probabilities = run.trajectory.snapshots[-1].worlds[row]
+        for bar in world_bars(run.config.program, true_world, probabilities):
+            figure.add_trace(bar, **theme.place(index, 1))
+        _frame_panel(figure, index, 1, run.config.program, run.trajectory.examples[row])
+        best = max(zip(probabilities, program.worlds(), strict=True))
+        leaders.append(f"{title}: {best[0]:.2f} on {spell(best[1])}")
+    alternative = (
+        f"World probabilities when the truth is {spell(true_world)}. {'; '.join(leaders)}."
+    )
+    return theme.finish(figure.update_layout(barmode="overlay"), alternative)
+
+
+def drawn_worlds(run: Run) -> tuple[World, ...]:
+    """The true worlds for which `run` has recorded the probability of every world."""
+    if not run.trajectory.true_worlds:
+        raise NesyError("this figure draws every world, so it takes programs of up to 16 worlds")
+    return run.trajectory.true_worlds
+
+
+def world_bars(program: Program, true_world: World, probabilities: Sequence[float]) -> list[go.Bar]:
+    """A bar for each world, coloured by how it stands to the true one."""
+    bars = []
+    for style in (theme.TRUE_WORLD, theme.SAME_LABEL, theme.OTHER_LABEL):
+        chosen = {
+            spell(world): probability
+            for world, probability in zip(program.worlds(), probabilities, strict=True)
+            if theme.role(program, true_world, world) == style
+        }
+        bar = go.Bar(
+            x=list(chosen),
+            y=list(chosen.values()),
+            name=style.name,
+            marker={"color": style.colour, "pattern_shape": style.pattern},
+            marker_pattern={"fgcolor": "white", "bgcolor": style.colour, "solidity": 0.15},
+            texttemplate="%{y:.2f}" if program.world_count <= 8 else None,
+            textposition="outside",
+            cliponaxis=False,
+            hovertemplate="p%{x} = %{y:.3f}<extra></extra>",
+        )
+        bars.append(bar)
+    return bars
+
+
+def _columns(run: Run) -> int:
+    return 2 if run.config.program.world_count <= 4 else 1
+
+
+def _world_traces(run: Run, snapshot: Snapshot) -> list[go.Bar]:
+    rows = zip(run.trajectory.true_worlds, snapshot.worlds, strict=True)
+    return [bar for world, row in rows for bar in world_bars(run.config.program, world, row)]
+
+
+def _world_panels(run: Run) -> go.Figure:
+    program, trajectory, columns = run.config.program, run.trajectory, _columns(run)
+    titles = [f"{spell(w)}, label {theme.text(program(*w))}" for w in trajectory.true_worlds]
+    figure = theme.panels(titles, columns, 200 if columns == 2 else 150, horizontal_spacing=0.04)
+    for index, bar in enumerate(_world_traces(run, trajectory.snapshots[-1])):
+        figure.add_trace(bar, **theme.place(index // 3, columns))
+    for index, example in enumerate(trajectory.examples):
+        _frame_panel(figure, index, columns, program, example)
+    return figure.update_layout(barmode="overlay")
+
+
+def _frame_panel(
+    figure: go.Figure, index: int, columns: int, program: Program, example: Sequence[int]
+) -> None:
+    """Fix a panel's axes, and give the left of it to the digits."""
+    panel = figure.get_subplot(**theme.place(index, columns))
+    (left, right), (bottom, top) = panel.xaxis.domain, panel.yaxis.domain
+    width = 0.22 * (right - left)
+    panel.xaxis.update(
+        domain=(left + width, right),
+        type="category",
+        categoryarray=[spell(world) for world in program.worlds()],
+    )
+    panel.yaxis.update(range=(0, 1.2), tickvals=(0, 0.5, 1), showticklabels=False)
+    box = {"x": left + width / 2, "y": (bottom + top) / 2, "sizex": 0.85 * width}
+    digits = mnist("test")[0][list(example)]
+    figure.add_layout_image(picture(digits, stacked=columns > 1, sizey=0.9 * (top - bottom), **box))
+
+
+def _value_traces(run: Run, snapshot: Snapshot) -> list[go.Heatmap]:
+    sizes = run.config.program.sizes[:_MOST_CONCEPTS]
+    return [
+        go.Heatmap(
+            z=[row[:size] for row in rows[:size]],
+            coloraxis="coloraxis",
+            hovertemplate="a true %{y} is read as %{x} with probability %{z:.2f}<extra></extra>",
+        )
+        for rows, size in zip(snapshot.values, sizes, strict=False)
+    ]
+
+
+def _value_panels(run: Run) -> go.Figure:
+    names = run.config.program.names[:_MOST_CONCEPTS]
+    figure = theme.panels([theme.text(name) for name in names], 2, 280)
+    for index, heatmap in enumerate(_value_traces(run, run.trajectory.snapshots[-1])):
+        figure.add_trace(heatmap, **theme.place(index, 2))
+    figure.update_xaxes(title="read as", dtick=1, showgrid=False)
+    figure.update_yaxes(dtick=1, autorange="reversed", showgrid=False)
+    figure.update_yaxes(title="true value", col=1)
+    scale = [(0, "rgba(0, 114, 178, 0.05)"), (1, theme.TRUTH)]
+    bar = {"thickness": 10, "outlinewidth": 0}
+    return figure.update_layout(
+        coloraxis={"colorscale": scale, "cmin": 0, "cmax": 1, "colorbar": bar}, margin_t=30
+    )
+
+
+def _add_player(figure: go.Figure, snapshots: Sequence[Snapshot]) -> None:
+    def show(milliseconds: int) -> dict[str, object]:
+        frame = {"duration": milliseconds, "redraw": True}
+        return {"mode": "immediate", "frame": frame, "transition": {"duration": 0}}
+
+    steps = [
+        {
+            "method": "animate",
+            "args": [[str(s.step)], show(0)],
+            "label": f"step {s.step}: labels {s.label_accuracy:.0%} right, "
+            f"concepts {s.concept_accuracy:.0%}",
+        }
+        for s in snapshots
+    ]
+    slider = {
+        "steps": steps,
+        "active": len(steps) - 1,
+        "pad": {"t": 45},
+        "y": 0,
+        # The labels are too long for the ticks, and are shown above the slider instead.
+        "font": {"color": "rgba(0, 0, 0, 0)", "size": 1},
+        "currentvalue": {"font": {"color": "#444", "size": 13}},
+        "ticklen": 0,
+        "minorticklen": 0,
+    }
+    buttons = [
+        {"label": "▶ Play", "method": "animate", "args": [None, show(140)]},
+        {"label": "Pause", "method": "animate", "args": [[None], show(0)]},
+    ]
+    menu = {"type": "buttons", "direction": "left", "showactive": False, "buttons": buttons}
+    figure.update_layout(
+        sliders=[slider],
+        updatemenus=[{**menu, "x": 0, "xanchor": "left", "y": 0, "pad": {"t": 105}}],
+        margin_b=150,
+        height=figure.layout.height + 110,
+    )

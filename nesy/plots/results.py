@@ -1,0 +1,97 @@
+"""The outcome of a sweep, cell by cell."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from plotly import graph_objects as go
+
+from nesy.logic.errors import check_choice
+from nesy.plots import theme
+from nesy.training import Run
+from nesy.training.table import METRICS, by_cell, paper_figures
+
+
+def seed_dots(runs: Sequence[Run], metric: str = "concept_accuracy") -> go.Figure:
+    """Every seed's `metric` as a dot, with the paper's mean where it has one."""
+    check_choice("metric", metric, METRICS)
+    cells = by_cell(runs)
+    tasks = list(dict.fromkeys(task for task, _, _ in cells))
+    rows = list(dict.fromkeys(cell[1:] for cell in cells))
+    figure = theme.panels([theme.text(task) for task in tasks], 1, 50 + 42 * len(rows))
+    digits, spans = ".2f" if metric == "concept_nll" else ".1%", []
+    for (task, model, loss), group in cells.items():
+        panel, row = theme.place(tasks.index(task), 1), rows.index((model, loss))
+        values = np.array([getattr(run.metrics, metric) for run in group])
+        heights = row + np.linspace(-0.3, 0.3, len(group) + 2)[1:-1]
+        for kind, style in theme.RUNS.items():
+            if chosen := [i for i, run in enumerate(group) if run.learned.kind == kind]:
+                dots = go.Scatter(
+                    x=values[chosen].tolist(),
+                    y=heights[chosen].tolist(),
+                    name=style.name,
+                    mode="markers",
+                    marker={"color": style.colour, "symbol": style.symbol, "opacity": 0.7},
+                    text=[f"seed {group[i].config.seed}" for i in chosen],
+                    hovertemplate=f"%{{text}}: %{{x:{digits}}}",
+                )
+                figure.add_trace(dots, **panel)
+        if (mean := paper_figures().get((task, model, loss), {}).get(metric)) is not None:
+            marker = {"color": theme.PAPER, "symbol": "line-ns-open", "size": 26, "line_width": 3}
+            mark = go.Scatter(x=[mean], y=[row], name="paper's mean", mode="markers", marker=marker)
+            figure.add_trace(
+                mark.update(hovertemplate=f"%{{x:{digits}}}", legendrank=2000), **panel
+            )
+        spans.append(f"{task}, {model}, {loss}: {values.min():{digits}} to {values.max():{digits}}")
+    figure.update_yaxes(
+        tickvals=list(range(len(rows))),
+        ticktext=["<br>".join(row) for row in rows],
+        range=(len(rows) - 0.5, -0.5),
+    )
+    figure.update_xaxes(matches="x", tickformat=None if metric == "concept_nll" else ".0%")
+    figure.update_xaxes(title=METRICS[metric], row=len(tasks))
+    return theme.finish(figure, f"{METRICS[metric]} of every seed. {'; '.join(spans)}.")
+
+
+def reliability_diagrams(runs: Sequence[Run], per: str = "concept") -> go.Figure:
+    """Accuracy against confidence, `per` "concept" or "world", with a panel for each cell.
+
+    Each dot is one confidence bin of one run, and its area is the bin's share of predictions.
+    Seeds are not pooled: a confidently right run and a confidently wrong one would cancel.
+    """
+    check_choice("unit", per, ("concept", "world"))
+    cells = by_cell(runs)
+    several = len({task for task, _, _ in cells}) > 1
+    titles = [theme.text(f"{t}: " * several) + f"{model}<br>{loss}" for t, model, loss in cells]
+    figure = theme.panels(titles, 2, 240, shared_yaxes=True, horizontal_spacing=0.06)
+    errors = []
+    for index, (cell, group) in enumerate(cells.items()):
+        line = {"color": theme.WRONG, "width": 1}
+        honest = go.Scatter(x=[0, 1], y=[0, 1], mode="lines", line=line, name="calibrated")
+        figure.add_trace(honest.update(hoverinfo="skip"), **theme.place(index, 2))
+        for run in group:
+            figure.add_trace(_bins(run, per), **theme.place(index, 2))
+        mean = np.mean([getattr(run.metrics, f"{per}_ece") for run in group])
+        errors.append(f"{', '.join(cell)}: {mean:.1%}")
+    lowest = min(min(trace.x) for trace in figure.data if trace.mode == "markers")
+    figure.update_xaxes(range=(lowest - 0.06, 1.06), tickformat=".0%")
+    figure.update_xaxes(title="confidence", row=(len(cells) + 1) // 2)
+    figure.update_yaxes(range=(-0.1, 1.1), tickformat=".0%").update_yaxes(title="accuracy", col=1)
+    figure.update_layout(legend_itemsizing="constant", margin_t=100)
+    return theme.finish(figure, f"Reliability diagrams. Mean {per} ECE: {'; '.join(errors)}.")
+
+
+def _bins(run: Run, per: str) -> go.Scatter:
+    bins, style = getattr(run, f"{per}_reliability"), theme.RUNS[run.learned.kind]
+    count, claimed, right = np.array([bins.count, bins.confidence_sum, bins.correct])
+    used = count > 0
+    sizes = np.maximum(2, 18 * np.sqrt(count[used] / count.sum())).round(1).tolist()
+    return go.Scatter(
+        x=(claimed[used] / count[used]).round(4).tolist(),
+        y=(right[used] / count[used]).round(4).tolist(),
+        name=style.name,
+        mode="markers",
+        marker={"color": style.colour, "symbol": style.symbol, "size": sizes, "opacity": 0.5},
+        marker_line_width=0,
+        text=[f"{n:.0f}" for n in count[used]],
+        hovertemplate=f"seed {run.config.seed}: %{{text}} at %{{x:.0%}}, %{{y:.0%}} right",
+    )

@@ -1,0 +1,101 @@
+"""The one theme. Colours are from Okabe and Ito's palette, and each has one meaning."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any, NamedTuple
+
+from plotly import graph_objects as go
+from plotly.subplots import make_subplots
+
+from nesy.logic import Program, World
+
+TRUTH = "#0072b2"
+SHORTCUT = "#e69f00"
+HEDGED = "#009e73"
+WRONG = "#999999"
+PAPER = "#cc79a7"
+GRID = "rgba(128, 128, 128, 0.22)"
+
+
+class Style(NamedTuple):
+    """A meaning, drawn so that colour is never its only sign."""
+
+    name: str
+    colour: str
+    dash: str
+    symbol: str
+    pattern: str
+
+
+RUNS = {
+    "truth": Style("true concepts", TRUTH, "solid", "circle", ""),
+    "shortcut": Style("shortcut", SHORTCUT, "dash", "square", "/"),
+    "hedged": Style("hedged", HEDGED, "solid", "triangle-up", ""),
+    "unfit": Style("labels not fitted", WRONG, "dot", "x", ""),
+}
+TRUE_WORLD = RUNS["truth"]._replace(name="true world")
+SAME_LABEL = RUNS["shortcut"]._replace(name="same label")
+OTHER_LABEL = RUNS["unfit"]._replace(name="other label")
+
+_AXIS = {
+    "gridcolor": GRID,
+    "linecolor": GRID,
+    "zeroline": False,
+    "automargin": True,
+    "fixedrange": True,
+    "title": {"standoff": 6},
+}
+TEMPLATE = go.layout.Template(
+    layout={
+        "font": {"family": "system-ui, sans-serif", "size": 13},
+        "colorway": [TRUTH, SHORTCUT, HEDGED, PAPER, WRONG],
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+        "margin": {"l": 10, "r": 10, "t": 80, "b": 10},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"},
+        "hovermode": "closest",
+    }
+)
+
+
+def role(program: Program, true_world: World, world: World) -> Style:
+    """How `world` stands to the true one."""
+    if world == true_world:
+        return TRUE_WORLD
+    return SAME_LABEL if program(*world) == program(*true_world) else OTHER_LABEL
+
+
+def panels(titles: Sequence[str], columns: int, row_height: int, **options: Any) -> go.Figure:
+    """A themed grid with a panel for each title, filled row by row."""
+    rows = -(-len(titles) // columns)
+    figure = make_subplots(
+        rows,
+        columns,
+        subplot_titles=list(titles),
+        vertical_spacing=min(0.9 / rows, 80 / (rows * row_height)),
+        **options,
+    )
+    figure.update_annotations(font_size=13)
+    return figure.update_layout(template=TEMPLATE, height=rows * row_height + 90)
+
+
+def place(index: int, columns: int) -> dict[str, int]:
+    """The `row` and `col` of a panel."""
+    return {"row": index // columns + 1, "col": index % columns + 1}
+
+
+def finish(figure: go.Figure, alternative: str) -> go.Figure:
+    """List each name once in the legend, and attach the figure's text alternative."""
+    listed = set()
+    for trace in figure.data:
+        if trace.name and trace.showlegend is not False:
+            trace.update(legendgroup=trace.name, showlegend=trace.name not in listed)
+            listed.add(trace.name)
+        else:
+            trace.showlegend = False
+    return figure.update_layout(meta={"alt": alternative})
+
+
+def text(value: object) -> str:
+    """A user's name or label, which plotly would otherwise read as markup."""
+    return escape(str(value), quote=False)

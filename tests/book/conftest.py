@@ -1,0 +1,65 @@
+"""The book, built with short training and served under a sub-path to a browser with no network."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """Building runs every chapter under papermill, and fails on any warning."""
+    if built := os.environ.get("NESY_SITE"):
+        return Path(built).resolve()
+    out = tmp_path_factory.mktemp("book")
+    build = [sys.executable, ROOT / "book" / "_support" / "build.py", "--quick", "--out", out]
+    subprocess.run(build, check=True)
+    return out / "_build" / "html"
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="session")
+def address(site):
+    handler = partial(QuietHandler, directory=site.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/{site.name}/"
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        pytest.skip("the browser tests need chromium on the PATH")
+    with sync_playwright() as playwright:
+        blocked = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=path, args=[blocked])
+
+
+@pytest.fixture
+def page(browser, address):
+    """A page that fails its test on a script error, a missing file or an outside request."""
+    context, faults = browser.new_context(base_url=address), []
+    page = context.new_page()
+    local = (address, "data:", "blob:")
+    context.on("request", lambda r: r.url.startswith(local) or faults.append(r.url))
+    context.on("response", lambda r: r.status < 400 or faults.append(r.url))
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("console", lambda m: m.type != "error" or faults.append(m.text))
+    yield page
+    context.close()
+    assert faults == []

@@ -1,0 +1,85 @@
+import json
+import math
+import pickle
+import subprocess
+import sys
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+from nesy import NesyError, Program
+from nesy.logic.tasks import TWO_BIT_PROGRAMS
+from tests.strategies import program_of, tables
+
+
+@given(tables())
+def test_labels_counts_and_worlds_follow_the_table(case):
+    sizes, table = case
+    program = program_of(sizes, table)
+    assert program.truth_table() == table
+    assert list(program.labels) == sorted(set(table.values()))
+    assert dict(zip(program.labels, program.counts, strict=True)) == Counter(table.values())
+    for label in program.labels:
+        assert list(program.worlds(label)) == [w for w in table if table[w] == label]
+
+
+@given(tables())
+def test_a_program_survives_json_and_pickle(case):
+    program = program_of(*case)
+    assert Program.from_dict(json.loads(json.dumps(program.to_dict()))) == program
+    assert pickle.loads(pickle.dumps(program)) == program
+
+
+def test_equal_functions_are_equal_programs():
+    assert Program("xor") == Program("(a + b) % 2") == Program(lambda a, b: np.bool_(a != b))
+    assert Program("traffic-lights") == Program("not (a and b)") != Program("a and b")
+
+
+def test_wide_programs_list_no_worlds():
+    total = Program(" + ".join(f"c{i}" for i in range(60)))
+    assert total.counts == tuple(math.comb(60, ones) for ones in range(61))
+    assert max(Program(" xor ".join(f"c{i}" for i in range(60))).diagram.widths) == 2
+
+
+def test_the_two_bit_programs_are_every_split_of_four_worlds():
+    programs = [Program(text, concepts="a,b") for text in TWO_BIT_PROGRAMS]
+    splits = {frozenset(frozenset(p.worlds(y)) for y in p.labels) for p in programs}
+    bell_number = 15
+    assert len(splits) == len(programs) == bell_number - 1
+    assert min(map(len, splits)) == 2
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: Program("trafic-lights"), "Did you mean 'traffic-lights'"),
+        (lambda: Program("xorr"), "Did you mean 'xor'"),
+        (lambda: Program("sudoku"), "unknown task"),
+        (lambda: Program(" "), "empty"),
+        (lambda: Program("1 + 1"), "at least one concept"),
+        (lambda: Program("a", concepts="a,a"), "listed twice"),
+        (lambda: Program("a", concepts="a:x"), "cannot read the concept"),
+        (lambda: Program("a", values=1), "at least 2"),
+        (lambda: Program(lambda a, b: a // b), "failed when a=0, b=0: ZeroDivisionError"),
+        (lambda: Program(lambda a: None), "a label is a number"),
+        (lambda: Program(lambda *bits: 0), "pass concepts"),
+        (lambda: Program("xor")(0, 2), "b takes the values 0 to 1"),
+        (lambda: Program("xor")(0), "one value for each"),
+    ],
+)
+def test_bad_input_names_its_cause(make, message):
+    with pytest.raises(NesyError, match=message):
+        make()
+
+
+def test_short_names_joined_by_a_hyphen_subtract():
+    assert (
+        Program("a-b").labels == Program("left-right", concepts="left,right").labels == (-1, 0, 1)
+    )
+
+
+def test_logic_needs_neither_torch_nor_numpy():
+    script = "import sys, nesy; nesy.Program('xor'); print({'torch', 'numpy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

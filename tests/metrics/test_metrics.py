@@ -1,0 +1,71 @@
+import math
+
+import pytest
+import torch
+from torchmetrics.functional.classification import multiclass_calibration_error
+
+from nesy import Program
+from nesy.metrics import Predictions, evaluate, learned_remapping, reliability, tied_with_best
+from nesy.models import Factorised, Table
+
+XOR = Program("xor")
+WORLDS = torch.tensor(list(XOR.worlds())).repeat(25, 1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_both_eces_agree_with_torchmetrics(seed):
+    generator = torch.Generator().manual_seed(seed)
+    logits = 2 * torch.randn(500, 9, generator=generator)
+    truth = torch.multinomial((logits / 2).softmax(1), 1, generator=generator)[:, 0]
+    worlds, concepts = torch.stack([truth // 3, truth % 3], 1), Table(logits, (3, 3))
+    found = evaluate(concepts, Program("a + b", values=3), worlds)
+    grid = logits.softmax(1).view(-1, 3, 3)
+    marginals = torch.cat([grid.sum(2), grid.sum(1)])
+    per_concept = multiclass_calibration_error(marginals, worlds.T.flatten(), 3, n_bins=10)
+    per_world = multiclass_calibration_error(logits.softmax(1), truth, 9, n_bins=10)
+    assert found.concept_ece == pytest.approx(per_concept.item(), abs=1e-5)
+    assert found.world_ece == pytest.approx(per_world.item(), abs=1e-5)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_an_edge_belongs_to_the_bin_below_and_zero_to_the_first(dtype):
+    edges = torch.tensor([0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1], dtype=dtype)
+    assert reliability(edges, torch.ones(11)).count == (2, 1, 1, 1, 1, 1, 1, 1, 1, 1)
+    just_above = edges[1:-1].nextafter(torch.ones(9, dtype=dtype))
+    assert reliability(just_above, torch.ones(9)).count == (0, 1, 1, 1, 1, 1, 1, 1, 1, 1)
+
+
+def test_the_label_is_the_most_probable_sum_and_not_the_modes():
+    concepts = Table(torch.tensor([[0.4, 0.3, 0.3, 0.0]]).log(), (2, 2))
+    found = evaluate(concepts, XOR, torch.tensor([[0, 1]]))
+    assert (found.label_accuracy, found.world_accuracy, found.concept_accuracy) == (1, 0, 0.5)
+    assert found.concept_nll == pytest.approx(-(math.log(0.7) + math.log(0.3)) / 2)
+
+
+@pytest.mark.parametrize(
+    ("concepts", "kind"),
+    [
+        (Factorised.from_bits(20.0 * WORLDS - 10), "truth"),
+        (Factorised.from_bits(10 - 20.0 * WORLDS), "shortcut"),
+        (Factorised.from_bits(torch.zeros(100, 2)), "unfit"),
+        (Table(20.0 * (WORLDS.sum(1, True) % 2 == torch.tensor([0, 1, 1, 0])), (2, 2)), "hedged"),
+    ],
+)
+def test_what_a_model_has_learned_is_named(concepts, kind):
+    assert learned_remapping(Predictions.of(concepts, XOR, WORLDS), XOR).kind == kind
+
+
+def test_a_wide_program_is_read_value_by_value():
+    program = Program(" xor ".join(f"c{i}" for i in range(20)))
+    worlds = torch.randint(2, (50, 20), generator=torch.Generator().manual_seed(0))
+    flipped = Predictions.of(Factorised.from_bits(10 - 20.0 * worlds), program, worlds)
+    learned = learned_remapping(flipped, program)
+    assert (learned.kind, learned.values) == ("shortcut", ((1, 0),) * 20)
+
+
+def test_bold_marks_the_best_and_what_cannot_be_told_from_it():
+    # Two samples of five that do not overlap have p = 2 / C(10, 5), below 0.05.
+    samples = {"low": [1, 2, 3, 4, 5], "high": [10, 12, 14, 16, 18], "near": [9, 11, 13, 15, 17]}
+    assert tied_with_best(samples, higher_is_better=True) == {"high", "near"}
+    assert tied_with_best(samples, higher_is_better=False) == {"low"}
+    assert tied_with_best({"a": [1, 1], "b": [1, 1]}, higher_is_better=True) == {"a", "b"}

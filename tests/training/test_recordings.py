@@ -1,0 +1,50 @@
+import csv
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+import nesy
+from nesy.datasets import data_folder
+from nesy.training import Table1
+
+
+@pytest.fixture(scope="module")
+def runs():
+    return nesy.recorded("table1")
+
+
+def test_table1_has_twenty_seeds_of_twelve_cells_with_the_papers_recipe(runs):
+    configs = [run.config for run in runs]
+    assert Counter(config.seed for config in configs) == dict.fromkeys(range(20), 12)
+    assert len(set(configs)) == 240
+    assert {(c.epochs, c.lr, c.batch_size) for c in configs} == {(5, 1e-4, 64)}
+
+
+@pytest.mark.parametrize("name", ["table1", "atlas"])
+def test_the_csv_is_the_records(name):
+    with (data_folder() / "results" / name / "runs.csv").open(encoding="utf-8") as file:
+        rows = {tuple(row.values()) for row in csv.DictReader(file)}
+    assert rows == {tuple(map(str, run.summary().values())) for run in nesy.recorded(name)}
+
+
+def test_todays_code_still_gives_a_recorded_run(runs):
+    old = nesy.recorded(task="traffic-lights", model="independent", loss="uniform-kl", seed=0)[0]
+    new = nesy.train("traffic-lights", loss="uniform-kl", device="cpu", progress=False)
+    assert new.trajectory.examples == old.trajectory.examples
+    assert new.metrics.concept_nll == pytest.approx(old.metrics.concept_nll, abs=0.005)
+
+
+def test_the_table_agrees_with_pandas(runs):
+    table = Table1.of(runs)
+    cells = nesy.training.to_frame(runs).groupby(["task", "model", "loss"])
+    for entry in table.entries:
+        column = cells.get_group((entry.task, entry.model, entry.loss))[entry.metric]
+        assert (entry.mean, entry.sd) == pytest.approx((column.mean(), column.std()))
+    assert table["xor", "joint", "uniform-kl", "concept_ece"].paper == "6.62 ± 5.78"
+
+
+def test_a_table_refuses_to_mix_recipes(runs):
+    longer = replace(runs[0], config=replace(runs[0].config, epochs=6))
+    with pytest.raises(nesy.NesyError, match="differ in more than their seed"):
+        Table1.of([*runs, longer])
