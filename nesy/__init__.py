@@ -7,20 +7,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nesy import datasets, losses, metrics, models, plots, training
-    from nesy.logic import LimitError, NesyError, Program
+    from nesy import datasets, logic, losses, metrics, models, plots, training
+    from nesy.logic import Analysis, LimitError, NesyError, Program, analyse
     from nesy.training import Config, Run, load_runs, recorded, reproduce, sweep, train
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Analysis",
     "Config",
     "LimitError",
     "NesyError",
     "Program",
     "Run",
+    "analyse",
     "datasets",
     "load_runs",
+    "logic",
     "losses",
     "metrics",
     "models",
@@ -33,7 +36,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "logic": ("LimitError", "NesyError", "Program"),
+    "logic": ("Analysis", "LimitError", "NesyError", "Program", "analyse"),
     "training": ("Config", "Run", "load_runs", "recorded", "reproduce", "sweep", "train"),
 }
 
@@ -42,7 +45,7 @@ def __getattr__(name: str) -> Any:
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"nesy.{home}"), name)
-    if name in __all__ or name in _HOMES:
+    if name in __all__:
         return import_module(f"nesy.{name}")
     raise AttributeError(f"module 'nesy' has no attribute {name!r}")
 

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import Any
 
 from nesy.logic import TASKS, Program
@@ -8,14 +9,17 @@ from nesy.logic import TASKS, Program
 
 def add_program(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "program", metavar="PROGRAM", help=f"an expression, or a task: {', '.join(TASKS)}"
+        "program",
+        metavar="PROGRAM",
+        help=f"an expression, a DIMACS file, a truth table, or a task: {', '.join(TASKS)}",
     )
     parser.add_argument("--values", type=int, metavar="N", help="values per concept (default: 2)")
     parser.add_argument("--concepts", metavar="LIST", help="the concepts in order, as in a,b:10,c")
+    parser.add_argument("--support", type=Path, metavar="FILE", help="the worlds seen in training")
 
 
 def program_from(options: Namespace) -> Program:
-    return Program(options.program, concepts=options.concepts, values=options.values)
+    return Program(options.program, **given(options, "concepts", "values", "support"))
 
 
 def add_recipe(parser: ArgumentParser) -> None:

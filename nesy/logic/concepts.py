@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from nesy.logic import limits
@@ -32,13 +33,18 @@ def natural_order(names: Iterable[str]) -> list[str]:
 
 def declare(listed: ConceptList, values: int | None = None) -> tuple[Concept, ...]:
     """Check a list of concepts. Those that state no size get `values`, or else 2."""
+    return with_sizes(listed, repeat(2 if values is None else values))
+
+
+def with_sizes(listed: ConceptList, sizes: Iterable[int]) -> tuple[Concept, ...]:
+    """Check a list of concepts. Those that state no size get the one at their place in `sizes`."""
     entries: Iterable[str | tuple[str, int]]
     if isinstance(listed, str):
         entries = [_entry(text) for text in listed.split(",") if text.strip()]
     else:
         entries = listed.items() if isinstance(listed, Mapping) else listed
-    size = 2 if values is None else values
-    concepts = tuple(Concept(e, size) if isinstance(e, str) else Concept(*e) for e in entries)
+    pairs = zip(entries, sizes, strict=False)
+    concepts = tuple(Concept(e, size) if isinstance(e, str) else Concept(*e) for e, size in pairs)
     if not concepts:
         raise NesyError("a program needs at least one concept")
     if len(concepts) > limits.CONCEPTS:

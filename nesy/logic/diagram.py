@@ -77,6 +77,17 @@ class Diagram:
                 if alive[depth + 1][child]:
                     stack.append(((*prefix, value), child))
 
+    def values_towards(self, wanted: Callable[[Any], object]) -> list[list[int]]:
+        """For each concept, the values that it has in some world whose leaf is `wanted`."""
+        return [
+            [
+                v
+                for v, children in enumerate(zip(*layer, strict=True))
+                if any(below[c] for c in children)
+            ]
+            for layer, below in zip(self.layers, self.completions(wanted)[1:], strict=True)
+        ]
+
     def world_at(self, rank: int, completions: Sequence[Sequence[int]]) -> World:
         """The world in place `rank` among those that `completions` counts."""
         world, node = [], 0
@@ -122,7 +133,7 @@ class Builder:
         layers, edges = [], 0
         for depth, size in enumerate(self.sizes):
             edges += len(states) * size
-            self._spend(len(states) * size, edges)
+            self.spend(len(states) * size, edges)
             below: dict[Hashable, int] = {}
             number = below.setdefault
             layers.append([[number(s, len(below)) for s in step(depth, at)] for at in states])
@@ -165,13 +176,15 @@ class Builder:
 
         def step(depth: int, group: tuple[World, ...]) -> Iterable[tuple[World, ...]]:
             parts: list[list[World]] = [[] for _ in range(self.sizes[depth])]
+            self.spend(len(group) // 4)
             for world in group:
                 parts[world[depth]].append(world)
             return map(tuple, parts)
 
         return self.unfold(tuple(worlds), step, lambda group: int(bool(group)))
 
-    def _spend(self, more: int, edges: int) -> None:
+    def spend(self, more: int, edges: int = 0) -> None:
+        """Account for `more` work, on a diagram that now has `edges`."""
         self._spent += more
         if edges > limits.DIAGRAM_EDGES or self._spent > limits.COMPILE_EDGES:
             raise LimitError(

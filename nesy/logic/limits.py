@@ -29,3 +29,18 @@ LISTED_WORLDS = 65_536
 
 PREFIXES = 4_096
 """Partial worlds on which the autoregressive model runs its classifier, for each example."""
+
+FILE_CHARACTERS = 10_000_000
+"""Characters in a DIMACS file, a truth table or a support."""
+
+SECONDS = 30
+"""The time that an analysis may take, unless it is given another."""
+
+SEARCH_ITEMS = 8_000_000
+"""What a search may keep in memory, in units of roughly 80 bytes."""
+
+LISTED_REMAPPINGS = 100_000
+"""Remappings held in one list. Iterating and sampling have no limit."""
+
+COUNT_DIGITS = 4_000
+"""Digits in a count. Python's JSON reader refuses numbers much longer."""

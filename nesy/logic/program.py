@@ -3,29 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import product
 from typing import Any
 
 from nesy.logic import limits
-from nesy.logic.compiler import compile_expression
-from nesy.logic.concepts import Concept, ConceptList, check_world, declare, natural_order
+from nesy.logic.concepts import Concept, ConceptList, check_world, declare
 from nesy.logic.diagram import Builder, Diagram, World
 from nesy.logic.errors import LimitError, NesyError
-from nesy.logic.functions import Label, as_label, compile_function, label_order, parameter_names
-from nesy.logic.syntax import names_in, parse
-from nesy.logic.tasks import TASKS, task_name
-
-Source = str | Callable[..., Any]
+from nesy.logic.functions import Label, as_label, label_order
+from nesy.logic.sources import Source as Source
+from nesy.logic.sources import Support as Support
+from nesy.logic.sources import compile_source, compile_support
 
 
 class Program:
     """Named concepts with finite domains, and a label for each world.
 
-    `source` is a named task, an expression, or a function with one argument per concept.
-    `concepts` lists the concepts in order, as in `"a,b:10"`. `values` is the number of values of
-    those that state none, 2 by default.
+    `source` is a named task, an expression, a DIMACS file, a truth table, or a function with one
+    argument per concept. `concepts` lists the concepts in order, as in `"a,b:10"`. `values` is the
+    number of values of those that state none, 2 by default. `support` gives the worlds seen in
+    training as a file, a list, a predicate or a condition such as `"a != b"`; by default, all.
 
     >>> program = Program("a + b", values=10)
     >>> program(3, 4), len(program.labels), program.counts[7]
@@ -35,7 +34,7 @@ class Program:
     name: str
     """The task's name, or else the same as `text`."""
     text: str
-    """The expression, or the name of the function."""
+    """The expression, or the name of the file or function."""
     concepts: tuple[Concept, ...]
     diagram: Diagram
     """β itself. Its leaves are the labels, in order."""
@@ -43,26 +42,33 @@ class Program:
     """1 on the worlds seen in training, and 0 elsewhere."""
 
     def __init__(
-        self, source: Source, *, concepts: ConceptList | None = None, values: int | None = None
+        self,
+        source: Source,
+        *,
+        concepts: ConceptList | None = None,
+        values: int | None = None,
+        support: Support | None = None,
     ) -> None:
-        if callable(source):
-            self.name = self.text = getattr(source, "__name__", type(source).__name__)
-            self.concepts = declare(concepts or parameter_names(source), values)
-            diagram = compile_function(source, self.concepts)
-        elif isinstance(source, str):
-            self.name = self.text = source.strip()
-            if name := task_name(source, concepts_listed=concepts is not None):
-                task = TASKS[name]
-                self.name, self.text = name, task.expression
-                concepts = concepts or task.concepts
-                values = task.values if values is None else values
-            tree = parse(self.text)
-            self.concepts = declare(concepts or natural_order(names_in(tree)), values)
-            diagram = compile_expression(self.text, tree, self.concepts)
-        else:
-            raise NesyError(f"a program is an expression or a function, not {source!r}")
+        self.name, self.text, self.concepts, diagram, usual = compile_source(
+            source, concepts, values
+        )
         self.diagram = diagram.with_leaves_sorted(label_order)
-        self.support = Builder(self.sizes).constant(1)
+        self.support = compile_support(usual if support is None else support, self.concepts)
+
+    def with_support(self, support: Support | None) -> Program:
+        """The same β with other worlds seen in training. None is every world."""
+        return self._seen_on(compile_support(support, self.concepts))
+
+    def with_more_support(self, support: Support) -> Program:
+        """The same β with these worlds seen as well."""
+        more = compile_support(support, self.concepts)
+        return self._seen_on(Builder(self.sizes).combine(max, self.support, more))
+
+    def _seen_on(self, support: Diagram) -> Program:
+        program = Program.__new__(Program)
+        program.name, program.text, program.concepts = self.name, self.text, self.concepts
+        program.diagram, program.support = self.diagram, support
+        return program
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -97,12 +103,16 @@ class Program:
     @cached_property
     def seen_labels(self) -> tuple[Label, ...]:
         """The labels that occur in training, in order."""
+        return tuple(sorted(set(self.seen_diagram.leaves) - {None}, key=label_order))
+
+    @cached_property
+    def seen_diagram(self) -> Diagram:
+        """β on the support, and None elsewhere."""
         if self.support_size == self.world_count:
-            return self.labels
-        seen = Builder(self.sizes).combine(
+            return self.diagram
+        return Builder(self.sizes).combine(
             lambda label, inside: label if inside else None, self.diagram, self.support
         )
-        return tuple(sorted(set(seen.leaves) - {None}, key=label_order))
 
     def __call__(self, *world: int) -> Label:
         """The label of a world, given as one value per concept."""
@@ -174,7 +184,8 @@ class Program:
 
     def __repr__(self) -> str:
         listed = ",".join(name if size == 2 else f"{name}:{size}" for name, size in self.concepts)
-        return f"Program({self.text!r}, concepts={listed!r})"
+        seen = f", support=<{self.support_size:,} worlds>" * (self.support_size < self.world_count)
+        return f"Program({self.text!r}, concepts={listed!r}{seen})"
 
 
 def as_program(program: Program | Source) -> Program:
@@ -182,12 +193,12 @@ def as_program(program: Program | Source) -> Program:
     return program if isinstance(program, Program) else Program(program)
 
 
-def check_listable(sizes: Sequence[int], what: str) -> None:
+def check_listable(sizes: Sequence[int], what: str, instead: str = "") -> None:
     """Refuse to list more worlds than the limit allows."""
     if (count := math.prod(sizes)) > limits.LISTED_WORLDS:
         raise LimitError(
-            f"{what} lists every world, and {count:,} are past the limit of "
-            f"{limits.LISTED_WORLDS:,}. The independent model lists none."
+            f"{what} would list {count:,} worlds, past the limit of "
+            f"{limits.LISTED_WORLDS:,}. {instead}".strip()
         )
 
 

@@ -17,9 +17,27 @@ class Task:
     support: str | tuple[World, ...] | None = None
 
 
+def _in_both_orders(*pairs: tuple[int, int]) -> tuple[World, ...]:
+    return (*pairs, *((b, a) for a, b in pairs))
+
+
+# The first two are the independence paper's. The rest are rsbench's (Bortolotti et al., 2024).
 TASKS = {
     "xor": Task("a xor b"),
     "traffic-lights": Task("not a or not b"),
+    "mnist-addition": Task("a + b", 10),
+    "mnist-half": Task("a + b", 5, support=_in_both_orders((0, 0), (0, 1), (2, 3), (2, 4))),
+    "mnist-even-odd": Task(
+        "a + b",
+        10,
+        support=_in_both_orders((0, 6), (2, 8), (4, 6), (4, 8), (1, 5), (3, 7), (1, 9), (3, 9)),
+    ),
+    "mnmath": Task("(d1 + d2 == d3 + d4, d5 * d6 == d7 * d8)", 10),
+    "driving": Task(
+        "((green or follow or clear) and not (red or sign or obstacle), red or sign or obstacle)",
+        concepts="green,follow,clear,red,sign,obstacle",
+        support="not (green and red) and not (clear and obstacle)",
+    ),
 }
 
 TWO_BIT_PROGRAMS = (

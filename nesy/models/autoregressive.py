@@ -27,11 +27,12 @@ class Autoregressive(ConceptModel):
 
     @classmethod
     def check(cls, program: Program) -> None:
-        check_listable(program.sizes, "the autoregressive model")
+        instead = "The independent model lists none."
+        check_listable(program.sizes, "the autoregressive model", instead)
         if (count := sum(_prefix_counts(program.sizes))) > limits.PREFIXES:
             raise LimitError(
                 f"the autoregressive model reads every partial world, and {count:,} are past the "
-                f"limit of {limits.PREFIXES:,}. The independent model lists none."
+                f"limit of {limits.PREFIXES:,}. {instead}"
             )
 
     def build(self) -> None:

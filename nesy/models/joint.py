@@ -17,7 +17,7 @@ class Joint(ConceptModel):
 
     @classmethod
     def check(cls, program: Program) -> None:
-        check_listable(program.sizes, "the joint model")
+        check_listable(program.sizes, "the joint model", "The independent model lists none.")
 
     def build(self) -> None:
         self.classifier = classifier(self.features * len(self.sizes), math.prod(self.sizes))

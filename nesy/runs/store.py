@@ -1,20 +1,17 @@
 """A folder of records, one JSON file each, that survives a kill at any moment."""
 
-import csv
 import hashlib
-import io
 import json
 import os
 import re
-import tempfile
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from nesy.logic import NesyError
+from nesy.runs.files import make_folder, write_atomically
 
 FORMAT = 1
 
@@ -41,11 +38,9 @@ class Store(Generic[R]):
         self._adapter = TypeAdapter(kind)
 
     def prepare(self) -> None:
-        """Make the folder and try writing to it, so that a fault shows before any training."""
-        for folder in (self.folder, self._records):
-            with _writing(folder):
-                folder.mkdir(parents=True, exist_ok=True)
-                tempfile.TemporaryFile(dir=folder).close()
+        """Make sure that records can be written."""
+        make_folder(self.folder)
+        make_folder(self._records)
 
     def load(self) -> list[R]:
         """Every record. A damaged one is an error, and is left as it is."""
@@ -79,38 +74,3 @@ class Store(Generic[R]):
             f"the record {path} is damaged ({cause}). "
             "Move or delete that file, and a sweep will redo only its run."
         )
-
-
-def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
-    """Write rows that share their columns. Text that looks like a formula is marked as text."""
-    table = io.StringIO()
-    writer = csv.writer(table, lineterminator="\n")
-    writer.writerow(rows[0])
-    for row in rows:
-        writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
-            for cell in row.values()
-        )
-    write_atomically(path, table.getvalue())
-
-
-def write_atomically(path: Path, text: str) -> None:
-    """Replace `path` in one step, so that a reader finds the old text or the new, never a part."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    with _writing(path):
-        try:
-            with draft.open("w", encoding="utf-8", newline="") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise NesyError(f"cannot write to {path}: {error.strerror or error}") from None

@@ -16,7 +16,7 @@ from nesy.datasets import data_folder
 from nesy.logic import NesyError, Program
 from nesy.logic.errors import check_choice, check_whole
 from nesy.runs import Store, choose_device, run_missing
-from nesy.runs.store import write_csv
+from nesy.runs.files import write_csv
 from nesy.training.config import Config
 from nesy.training.loop import fit
 from nesy.training.run import Run

@@ -1,0 +1,29 @@
+"""Count a program's shortcuts, say whether an independent model can know, and what to label."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from itertools import islice
+
+from nesy.cli.options import add_program, given, program_from
+from nesy.logic import FAMILIES, analyse, limits
+from nesy.logic.errors import check_whole
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_program(parser)
+    parser.add_argument("--family", help=f"{', '.join(FAMILIES)} (default: shared)")
+    parser.add_argument(
+        "--time-limit", type=float, metavar="S", help=f"in seconds (default: {limits.SECONDS})"
+    )
+    parser.add_argument("--count-only", action="store_true", help="stop after the count")
+    parser.add_argument("--list", type=int, default=0, metavar="N", help="list N shortcuts")
+
+
+def run(options: Namespace) -> str:
+    check_whole("the number of shortcuts to list", options.list, 0, limits.LISTED_REMAPPINGS)
+    settings = given(options, "family", "time_limit", "count_only")
+    analysis = analyse(program_from(options), **settings)
+    listed = list(map(str, islice(analysis.found.shortcuts(), options.list)))
+    if options.json:
+        return json.dumps(analysis.to_dict() | ({"listed": listed} if options.list else {}))
+    return "\n".join([repr(analysis), *([""] if listed else []), *listed])

@@ -1,0 +1,19 @@
+"""Small sets of small numbers, as the bits of an integer."""
+
+from collections.abc import Iterable, Iterator
+
+
+def members(mask: int) -> Iterator[int]:
+    """The numbers in `mask`, lowest first."""
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+def mask_of(numbers: Iterable[int]) -> int:
+    """The mask that holds `numbers`."""
+    mask = 0
+    for number in numbers:
+        mask |= 1 << number
+    return mask

@@ -1,0 +1,63 @@
+"""Which concept values to label, so that only the identity is left."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from nesy.logic.bits import mask_of, members
+from nesy.logic.clock import OutOfBudgetError
+from nesy.logic.hitting import smallest_hitting_set
+from nesy.logic.remappings import Pin, RemappingSet
+
+
+@dataclass(frozen=True)
+class LabelPlan:
+    """Values that no shortcut leaves all in place."""
+
+    values: tuple[tuple[str | None, int], ...]
+    """Each concept's name and a value. Under `shared` the name is None: any concept will do."""
+    smallest: bool
+    """Whether it is proved that no fewer will do."""
+
+
+def plan_labels(remappings: RemappingSet) -> LabelPlan:
+    """Alternate between the smallest set that exposes the shortcuts met so far, and one it misses.
+
+    Labelling every seen value always works, so a search that is cut short still gives a plan.
+    """
+    shared, seen = remappings.family == "shared", remappings.seen.values
+    pins = list({Pin(None if shared else i, v): 0 for i, values in enumerate(seen) for v in values})
+    pins.sort(key=lambda pin: (pin.concept or 0, pin.value))
+    place = {pin: index for index, pin in enumerate(pins)}
+    everything = enough = (1 << len(pins)) - 1
+
+    def missed_by(chosen: int) -> int:
+        """What is moved by some shortcut that keeps `chosen`, or 0."""
+        shortcut = remappings.shortcut_keeping({pins[index] for index in members(chosen)})
+        return mask_of(place[pin] for pin in remappings.pins_moved_by(shortcut)) if shortcut else 0
+
+    def narrowed(moved: int) -> int:
+        """A shortcut that moves less says more about what must be labelled."""
+        for index in members(moved):
+            if moved >> index & 1:
+                moved = missed_by(everything & ~moved | 1 << index) or moved
+        return moved
+
+    proved, met = False, list[int]()
+    with suppress(OutOfBudgetError), remappings.clock.allow():
+        remappings.require_exact()
+        for index in reversed(range(len(pins))):
+            if moved := missed_by(enough & ~(1 << index)):
+                met.append(moved)
+            else:
+                enough &= ~(1 << index)
+        met = [narrowed(moved) for moved in met]
+        while not proved:
+            chosen = smallest_hitting_set(met, remappings.clock)
+            proved = chosen.bit_count() == enough.bit_count()
+            while not proved and (moved := missed_by(chosen)):
+                met.append(narrowed(moved))
+                chosen |= met[-1] & -met[-1]
+            enough = min(enough, chosen, key=int.bit_count)
+    names = remappings.program.names
+    chosen_pins = (pins[index] for index in members(enough))
+    return LabelPlan(tuple((None if c is None else names[c], v) for c, v in chosen_pins), proved)

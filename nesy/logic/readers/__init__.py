@@ -1,0 +1,1 @@
+"""Programs and supports from users' files."""

@@ -1,0 +1,29 @@
+"""The families of remappings, and the architecture that each stands for."""
+
+from typing import NamedTuple
+
+from nesy.logic.clock import Clock
+from nesy.logic.errors import check_choice
+from nesy.logic.program import Program
+from nesy.logic.remappings.anywhere import Anywhere
+from nesy.logic.remappings.searched import Searched
+from nesy.logic.remappings.sets import RemappingSet
+
+
+class Family(NamedTuple):
+    allows: str
+    architecture: str
+
+
+FAMILIES = {
+    "shared": Family("one map of values for every concept", "one network reads all the images"),
+    "separate": Family("a map of values for each concept", "each concept has its own network"),
+    "permuted": Family("a map for each concept, and a reordering", "slots may trade places"),
+    "any": Family("any world with the same label", "one network sees the whole input"),
+}
+
+
+def find_remappings(program: Program, family: str, clock: Clock) -> RemappingSet:
+    """The remappings of `program` in `family`, counted within the clock's limit."""
+    check_choice("family", family, FAMILIES)
+    return Anywhere(program, clock) if family == "any" else Searched(program, family, clock)

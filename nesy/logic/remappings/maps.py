@@ -1,0 +1,113 @@
+"""One remapping: a function from seen worlds to worlds."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import final
+
+from nesy.logic.concepts import check_world, spell
+from nesy.logic.diagram import World
+from nesy.logic.program import Program
+from nesy.logic.support import SeenValues
+
+_SHOWN = 12
+
+
+class Remapping(ABC):
+    """Call it with one value per concept. Outside the support its answer means nothing."""
+
+    program: Program
+
+    @abstractmethod
+    def apply(self, world: World) -> World:
+        """The image of `world`, which is not checked."""
+
+    @property
+    @abstractmethod
+    def moved(self) -> frozenset[tuple[int, int]]:
+        """Each (concept, value) that it changes in some seen world."""
+
+    @abstractmethod
+    def _changes(self) -> list[str]: ...
+
+    @property
+    def is_identity(self) -> bool:
+        return not self.moved
+
+    def __call__(self, *world: int) -> World:
+        return self.apply(check_world(self.program.concepts, world))
+
+    def __str__(self) -> str:
+        changes = self._changes() if self.moved else ["identity"]
+        return "; ".join(changes[:_SHOWN]) + ("; …" if len(changes) > _SHOWN else "")
+
+    def __repr__(self) -> str:
+        return f"<Remapping {self}>"
+
+
+@final
+class ValueRemapping(Remapping):
+    """Concept i of the result is `maps[i][world[sources[i]]]`."""
+
+    def __init__(
+        self,
+        program: Program,
+        seen: SeenValues,
+        sources: Sequence[int],
+        maps: Sequence[Sequence[int]],
+    ) -> None:
+        self.program, self._seen = program, seen
+        self.sources, self.maps = tuple(sources), tuple(map(tuple, maps))
+        self._rules = list(zip(self.maps, self.sources, strict=True))
+
+    def apply(self, world: World) -> World:
+        return tuple([values[world[source]] for values, source in self._rules])
+
+    @cached_property
+    def moved(self) -> frozenset[tuple[int, int]]:
+        return frozenset(
+            (concept, value)
+            for concept, (values, source) in enumerate(self._rules)
+            for value in self._seen.values[concept]
+            if any(values[v] != value for v in self._seen.beside(concept, value, source))
+        )
+
+    def _changes(self) -> list[str]:
+        names, by_rule = self.program.names, dict[str, list[str]]()
+        for concept in sorted({concept for concept, _ in self.moved}):
+            values, source = self._rules[concept]
+            inputs = self._seen.values[source]
+            moves = ", ".join(f"{v}→{values[v]}" for v in inputs if values[v] != v)
+            if len(inputs) > 1 and len({values[v] for v in inputs}) == 1:
+                rule = f"always {values[inputs[0]]}"
+            elif source == concept:
+                rule = moves
+            else:
+                rule = f"read from {names[source]}" + (f", with {moves}" if moves else "")
+            by_rule.setdefault(rule, []).append(names[concept])
+        return [f"{', '.join(concepts)}: {rule}" for rule, concepts in by_rule.items()]
+
+
+@final
+class WorldRemapping(Remapping):
+    """Each world goes where `moves` says, and stays if it is not there."""
+
+    def __init__(self, program: Program, moves: Mapping[World, World]) -> None:
+        self.program = program
+        self.moves = {world: image for world, image in moves.items() if world != image}
+
+    def apply(self, world: World) -> World:
+        return self.moves.get(world, world)
+
+    @cached_property
+    def moved(self) -> frozenset[tuple[int, int]]:
+        return frozenset(
+            (concept, value)
+            for world, image in self.moves.items()
+            for concept, value in enumerate(world)
+            if image[concept] != value
+        )
+
+    def _changes(self) -> list[str]:
+        return [f"{spell(a)}→{spell(b)}" for a, b in islice(self.moves.items(), _SHOWN + 1)]

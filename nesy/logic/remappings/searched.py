@@ -1,0 +1,126 @@
+"""The families that act through maps of values: `shared`, `separate` and `permuted`."""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property, partial
+from typing import final
+
+from nesy.logic import limits
+from nesy.logic.bits import mask_of, members
+from nesy.logic.clock import Clock, OutOfBudgetError
+from nesy.logic.diagram import World
+from nesy.logic.program import Program
+from nesy.logic.remappings.maps import Remapping, ValueRemapping
+from nesy.logic.remappings.sets import Pin, RemappingSet
+from nesy.logic.search.encoding import Encoding, InPlace
+from nesy.logic.search.formulas import Formula, Formulas
+from nesy.logic.search.permuted import Permuted
+from nesy.logic.search.solver import Solutions, Solver
+
+FEW = 1_000
+"""Up to this many remappings, going through them answers a question sooner than a search."""
+
+
+@final
+class Searched(RemappingSet):
+    """Held as the solver's trace, which can be far smaller than the list."""
+
+    def __init__(self, program: Program, family: str, clock: Clock) -> None:
+        super().__init__(program, family, clock)
+        unchanged = [range(size) for size in program.sizes]
+        self._identity = ValueRemapping(program, self.seen, range(len(unchanged)), unchanged)
+        self._solutions: Solutions | None = None
+        self.count, self.exact = 1, False
+        try:
+            with clock.allow():
+                self._encoding, self._solver = self._encode(pooled=True)
+                self._solutions, self.exact = self._solver.count()
+                self.count = self._solutions.total
+        except OutOfBudgetError:
+            pass
+
+    def at(self, rank: int) -> Remapping:
+        if self._solutions is None:
+            return self._identity
+        with self.clock.allow():
+            return self._decode(self._encoding, self._solutions, rank)
+
+    def __iter__(self) -> Iterator[Remapping]:
+        yield self._identity
+        for rank in range(self.count):
+            if not (remapping := self.at(rank)).is_identity:
+                yield remapping
+
+    def images(self, world: World) -> dict[World, int]:
+        if self.count <= FEW:
+            return super().images(world)
+        encoding, solver = self._asked
+        found: dict[World, int] = {}
+        stack: list[tuple[World, Formula]] = [((), solver.problem.formula)]
+        while stack:
+            start, formula = stack.pop()
+            for result in range(self.program.sizes[len(start)]):
+                image = (*start, result)
+                condition = encoding.gives(len(start), lambda source: [world[source]], result)
+                narrower = solver.formulas.conjoin([formula, condition])
+                if not (total := solver.solve(narrower, mask_of(image)).total):
+                    continue
+                if len(image) < len(world):
+                    stack.append((image, narrower))
+                else:
+                    found[image] = total
+            if len(found) > limits.LISTED_WORLDS:
+                raise OutOfBudgetError(
+                    f"the confusion set is past the limit of {limits.LISTED_WORLDS:,} worlds"
+                )
+        return found
+
+    def movable(self) -> set[tuple[int, int]]:
+        if self.count <= FEW:
+            return super().movable()
+        pairs = ((concept, v) for concept, values in enumerate(self.seen.values) for v in values)
+        return {pair for pair in pairs if self._keeping([Pin(*pair)]).total < self.count}
+
+    def shortcut_keeping(self, pins: Collection[Pin]) -> Remapping | None:
+        if self.count <= FEW:
+            return super().shortcut_keeping(pins)
+        solutions = self._keeping(pins)
+        found = (self._decode(self._asked[0], solutions, rank) for rank in range(solutions.total))
+        return next((remapping for remapping in found if not remapping.is_identity), None)
+
+    def _keeping(self, pins: Collection[Pin]) -> Solutions:
+        (encoding, solver), concepts = self._asked, range(len(self.program.sizes))
+        conditions = [solver.problem.formula]
+        for pinned, value in pins:
+            for concept in concepts if pinned is None else [pinned]:
+                if value in self.seen.values[concept]:
+                    beside = partial(self.seen.beside, concept, value)
+                    conditions.append(encoding.gives(concept, beside, value))
+        return solver.solve(solver.formulas.conjoin(conditions), mask_of(pin.value for pin in pins))
+
+    @property
+    def concepts_are_unrelated(self) -> bool:
+        if self.family != "separate" or self._solutions is None or not self.exact:
+            return False
+        layers = self._encoding.layers
+        return all(len({layers[v] for v in members(p.scope)}) == 1 for p in self._solutions.parts)
+
+    @cached_property
+    def _asked(self) -> tuple[Encoding, Solver]:
+        """An encoding that can be asked about particular concepts."""
+        if isinstance(self._encoding, Permuted) and self._encoding.pooled:
+            return self._encode(pooled=False)
+        return self._encoding, self._solver
+
+    def _encode(self, pooled: bool) -> tuple[Encoding, Solver]:
+        formulas = Formulas(self.clock)
+        encoding = (
+            Permuted(self.program, self.seen, formulas, pooled)
+            if self.family == "permuted"
+            else InPlace(self.program, self.seen, formulas, shared=self.family == "shared")
+        )
+        return encoding, Solver(formulas, encoding.problem())
+
+    def _decode(self, encoding: Encoding, solutions: Solutions, rank: int) -> Remapping:
+        values = [0] * len(encoding.domains)
+        solutions.fill(rank, values)
+        return ValueRemapping(self.program, self.seen, *encoding.decode(values))

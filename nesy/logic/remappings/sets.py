@@ -1,0 +1,140 @@
+"""What can be asked of a set of remappings, however it is held."""
+
+from __future__ import annotations
+
+import math
+import random
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+from nesy.logic import limits
+from nesy.logic.clock import Clock
+from nesy.logic.concepts import check_world, spell
+from nesy.logic.diagram import World
+from nesy.logic.errors import LimitError, NesyError, check_whole
+from nesy.logic.program import Program
+from nesy.logic.remappings.maps import Remapping
+from nesy.logic.support import SeenValues
+
+
+class Pin(NamedTuple):
+    """A concept value to label. With no concept, it is that value wherever it occurs."""
+
+    concept: int | None
+    value: int
+
+
+class RemappingSet(ABC):
+    """The remappings of a program. Iterate for a lazy listing, which starts with the identity."""
+
+    count: int
+    """How many there are, or a lower bound where `exact` is false."""
+    exact: bool = True
+    has_identity: bool = True
+
+    def __init__(self, program: Program, family: str, clock: Clock) -> None:
+        self.program, self.family, self.clock = program, family, clock
+        self.seen = SeenValues(program.support)
+
+    @abstractmethod
+    def at(self, rank: int) -> Remapping:
+        """A different remapping for each rank below `count`."""
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Remapping]: ...
+
+    def shortcuts(self) -> Iterator[Remapping]:
+        """Every remapping but the identity, lazily."""
+        return (remapping for remapping in self if not remapping.is_identity)
+
+    def sample(self, count: int = 1, *, seed: int = 0) -> list[Remapping]:
+        """Independent uniform draws. The identity can be among them."""
+        check_whole("the number of samples", count, 0)
+        self.require_exact()
+        rng = random.Random(seed)
+        return [self.at(rng.randrange(self.count)) for _ in range(count)]
+
+    def confusion_set(self, world: Sequence[int]) -> list[World]:
+        """Definition 4.5: the worlds to which some remapping sends this seen world."""
+        return list(self.mixture(world))
+
+    def mixture(
+        self, world: Sequence[int], weights: Sequence[float | Fraction] | None = None
+    ) -> dict[World, Fraction]:
+        """Definition 4.1: what a model believes about a seen world, if it mixes the remappings.
+
+        `weights` follow the listing and are scaled to sum to 1. Without them, all weigh the same.
+        """
+        self.require_exact()
+        true_world = check_world(self.program.concepts, world)
+        if not self.program.support(true_world):
+            raise NesyError(f"the world {spell(true_world)} is not in the support")
+        with self.clock.allow():
+            shares = (
+                self.images(true_world) if weights is None else self._weigh(true_world, weights)
+            )
+        total = sum(shares.values())
+        return {image: Fraction(shares[image], total) for image in sorted(shares) if shares[image]}
+
+    def images(self, world: World) -> dict[World, int]:
+        """Each image of `world`, in proportion to the remappings that send it there."""
+        self.clock.tick()
+        return Counter([remapping.apply(world) for remapping in self.listing])
+
+    def movable(self) -> set[tuple[int, int]]:
+        """Each (concept, value) that some shortcut changes."""
+        return {pair for remapping in self.listing for pair in remapping.moved}
+
+    def pins_moved_by(self, remapping: Remapping) -> frozenset[Pin]:
+        """The labels that would expose `remapping`."""
+        shared = self.family == "shared"
+        return frozenset(Pin(None if shared else c, value) for c, value in remapping.moved)
+
+    def shortcut_keeping(self, pins: Collection[Pin]) -> Remapping | None:
+        """A shortcut that leaves all of `pins` in place, if there is one."""
+        self.clock.tick()
+        return next((r for moved, r in self._by_moved.items() if moved.isdisjoint(pins)), None)
+
+    @property
+    def concepts_are_unrelated(self) -> bool:
+        """True where it is known that any map for one concept goes with any map for another."""
+        return False
+
+    @cached_property
+    def listing(self) -> list[Remapping]:
+        """All the remappings at once."""
+        if self.count > limits.LISTED_REMAPPINGS:
+            raise LimitError(
+                f"the remappings are past the limit of {limits.LISTED_REMAPPINGS:,} for a list: "
+                "iterate or sample them"
+            )
+        return list(self)
+
+    def require_exact(self) -> None:
+        if not self.exact:
+            raise LimitError("this needs every remapping, but the count stopped at its limit")
+
+    @cached_property
+    def _by_moved(self) -> dict[frozenset[Pin], Remapping]:
+        found = {self.pins_moved_by(r): r for r in reversed(self.listing) if not r.is_identity}
+        return {moved: found[moved] for moved in sorted(found, key=len)}
+
+    def _weigh(self, world: World, weights: Sequence[float | Fraction]) -> dict[World, Fraction]:
+        if len(weights) != self.count:
+            raise NesyError(f"{len(weights)} weights do not match {self.count:,} remappings")
+        if not all(0 <= weight < math.inf for weight in weights) or not any(weights):
+            raise NesyError("weights must be finite and not negative, and not all zero")
+        shares: dict[World, Fraction] = {}
+        for remapping, weight in zip(self, weights, strict=True):
+            image = remapping.apply(world)
+            exact = weight if isinstance(weight, Fraction) else Fraction(str(float(weight)))
+            shares[image] = shares.get(image, 0) + exact
+        return shares
+
+    def __repr__(self) -> str:
+        bound = "" if self.exact else "at least "
+        return f"<{bound}{self.count:,} remappings of {self.program.name}, family {self.family}>"

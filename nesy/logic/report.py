@@ -1,0 +1,203 @@
+"""An analysis in words: for a terminal, for a notebook and as JSON."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from collections.abc import Iterable
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from nesy.logic.awareness import Verdict
+from nesy.logic.concepts import spell
+from nesy.logic.diagram import World
+from nesy.logic.remappings import FAMILIES
+from nesy.logic.remappings.anywhere import Anywhere
+
+if TYPE_CHECKING:
+    from nesy.logic.analysis import Analysis
+
+_ANSWERS = {True: "Yes.", False: "No.", None: "Undecided."}
+_LISTED = 12
+
+
+def tally(analysis: Analysis) -> str:
+    """The count in words: "no shortcuts", "1 shortcut" or "N shortcuts"."""
+    count = analysis.shortcuts
+    if not count:
+        return "no shortcuts" if analysis.exact else "an unknown number of shortcuts"
+    if count >= 10**24:
+        digits = str(count)
+        bound = "about" if analysis.exact else "at least"
+        return f"{bound} {digits[0]}.{digits[1:3]} × 10^{len(digits) - 1} shortcuts"
+    return f"{'' if analysis.exact else 'at least '}{count:,} shortcut{'s' * (count > 1)}"
+
+
+def headline(analysis: Analysis) -> str:
+    """The verdict in one sentence."""
+    start = f"{textwrap.shorten(analysis.program.name, 70, placeholder=' …')} has {tally(analysis)}"
+    them = "it" if analysis.shortcuts == 1 and analysis.exact else "them"
+    if not analysis.shortcuts:
+        why = "the labels fix the concepts" if analysis.exact else "the search reached its limit"
+        return f"{start}: {why}."
+    if analysis.weak is None:
+        return f"{start}."
+    if analysis.completely_aware:
+        return f"{start}, and an independent model can be completely aware of {them}."
+    return {
+        True: f"{start}, and an independent model can be only weakly aware of {them}.",
+        False: f"{start}, and an independent model cannot be aware of {them}.",
+        None: f"{start}; whether an independent model can be aware of {them} is undecided.",
+    }[analysis.weakly_aware]
+
+
+def sections(analysis: Analysis) -> list[tuple[str, str]]:
+    """The report below its headline, as titles and their text."""
+    program, family = analysis.program, FAMILIES.get(analysis.family)
+    assumed = "The remappings that you gave."
+    if family:
+        assumed = f"{analysis.family}: {family.allows}, as when {family.architecture}."
+    seen = f"{program.support_size:,} of {program.world_count:,} seen in training"
+    rows = [("Family", assumed), ("Worlds", f"({_some(program.names, ',')}), {seen}.")]
+    if not analysis.exact:
+        count = (
+            f"The count is {formula} - 1, too long to write out."
+            if (formula := _formula(analysis))
+            else "The search reached its limit, so the count is a lower bound."
+        )
+        rows.append(("Not exact", count))
+    if analysis.weak is None or analysis.complete is None or not analysis.shortcuts:
+        return rows
+    rows.append(("Example", str(analysis.example)))
+    for title, verdict in (
+        ("Weakly aware", analysis.weak),
+        ("Completely aware", analysis.complete),
+    ):
+        rows.append((title, f"{_ANSWERS[verdict.holds]} {verdict.reason}"))
+    rows.append(("What to label", _labelling(analysis)))
+    if family and program.support_size < program.world_count:
+        rows.append(("What to collect", _collecting(analysis)))
+    return rows
+
+
+def as_text(analysis: Analysis) -> str:
+    lines = [textwrap.fill(headline(analysis), 88), ""]
+    for title, text in sections(analysis):
+        lines.append(
+            textwrap.fill(text, 88, initial_indent=f"{title:18}", subsequent_indent=" " * 18)
+        )
+    return "\n".join(lines)
+
+
+def as_html(analysis: Analysis) -> str:
+    rows = [(title, escape(text)) for title, text in sections(analysis)]
+    if analysis.confusion_sets and analysis.shortcuts:
+        sets = analysis.confusion_sets.items()
+        lines = "<br>".join(f"{spell(w)} → {_some(map(spell, images), ' ')}" for w, images in sets)
+        rows.append(("Confusion sets", f"<details><summary>Show</summary>{lines}</details>"))
+    cell = 'style="text-align: left; vertical-align: top"'
+    body = "".join(f'<tr><th scope="row" {cell}>{t}</th><td {cell}>{x}</td></tr>' for t, x in rows)
+    return (
+        '<div class="nesy-report tex2jax_ignore mathjax_ignore">'
+        f"<p><strong>{escape(headline(analysis))}</strong></p><table>{body}</table></div>"
+    )
+
+
+def as_data(analysis: Analysis) -> dict[str, Any]:
+    program = analysis.program
+    data: dict[str, Any] = {
+        "verdict": headline(analysis),
+        "program": program.text,
+        "concepts": dict(program.concepts),
+        "family": analysis.family,
+        "worlds": program.world_count,
+        "seen_worlds": program.support_size,
+        "remappings": analysis.remappings,
+        "shortcuts": analysis.shortcuts,
+        "exact": analysis.exact,
+    }
+    if formula := _formula(analysis):
+        data["remappings_formula"] = formula
+    if analysis.weak is None or analysis.complete is None or analysis.labels is None:
+        return data
+    example, collect, sets = analysis.example, analysis.collect, analysis.confusion_sets
+    return data | {
+        "weakly_aware": analysis.weakly_aware,
+        "completely_aware": analysis.completely_aware,
+        "labels_needed": analysis.labels_needed,
+        "example": example and str(example),
+        "weak": _verdict_data(analysis.weak),
+        "complete": _verdict_data(analysis.complete),
+        "labels": {
+            "values": [{"concept": name, "value": value} for name, value in analysis.labels.values],
+            "smallest": analysis.labels.smallest,
+        },
+        "collect": collect
+        and {
+            "worlds": _lists(collect.worlds),
+            "shortcuts_left": list(collect.shortcuts_left),
+            "smallest": collect.smallest,
+            "best_alone": [{"world": list(w), "removes": n} for w, n in collect.best_alone],
+        },
+        "confusion_sets": sets
+        and [{"world": list(world), "readings": _lists(images)} for world, images in sets.items()],
+    }
+
+
+def _labelling(analysis: Analysis) -> str:
+    plan = analysis.labels
+    if plan is None:
+        return ""
+    count = f"{len(plan.values)} value{'s' * (len(plan.values) > 1)}"
+    values = _some(str(v) if name is None else f"{name}={v}" for name, v in plan.values)
+    proof = "No fewer will do." if plan.smallest else "Fewer may do: this is not proved smallest."
+    return f"Label examples of {count} ({values}) to rule out every shortcut. {proof}"
+
+
+def _collecting(analysis: Analysis) -> str:
+    plan = analysis.collect
+    if plan is None:
+        return "The search reached its limit before it had a plan."
+    if not plan.worlds:
+        return (
+            f"No unseen world {'removes' if plan.smallest else 'was found to remove'} a shortcut."
+        )
+    left = plan.shortcuts_left[-1]
+    result = f"leave {left:,} shortcut{'s' * (left > 1)}" if left else "remove every shortcut"
+    proof = (
+        "No worlds do better, and no fewer do as well."
+        if plan.smallest
+        else "This is not proved smallest."
+    )
+    return f"Labelled examples of {_some(map(spell, plan.worlds))} would {result}. {proof}"
+
+
+def _formula(analysis: Analysis) -> str | None:
+    if not isinstance(analysis.found, Anywhere) or analysis.exact:
+        return None
+    exponents: dict[int, int] = {}
+    for base, exponent in analysis.found.powers:
+        exponents[base] = exponents.get(base, 0) + exponent
+    if len(exponents) > _LISTED:
+        return f"about 10^{sum(math.log10(base) * power for base, power in exponents.items()):.6g}"
+    return " × ".join(f"{base}^{power}" for base, power in sorted(exponents.items()) if base > 1)
+
+
+def _verdict_data(verdict: Verdict) -> dict[str, Any]:
+    witness = verdict.witness
+    return {
+        "holds": verdict.holds,
+        "reason": verdict.reason,
+        "world": verdict.world and list(verdict.world),
+        "evidence": _lists(verdict.evidence),
+        "witness": list(map(str, witness)) if isinstance(witness, tuple) else witness,
+    }
+
+
+def _lists(worlds: Iterable[World]) -> list[list[int]]:
+    return [list(world) for world in worlds]
+
+
+def _some(items: Iterable[str], separator: str = ", ") -> str:
+    listed = list(items)
+    return separator.join(listed[:_LISTED] + ["…"] * (len(listed) > _LISTED))

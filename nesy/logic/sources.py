@@ -1,0 +1,95 @@
+"""Every way to write a program or a support, turned into a diagram."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nesy.logic.compiler import compile_expression
+from nesy.logic.concepts import Concept, ConceptList, check_world, declare, natural_order
+from nesy.logic.diagram import Builder, Diagram, World
+from nesy.logic.errors import NesyError
+from nesy.logic.functions import compile_function, parameter_names
+from nesy.logic.readers.dimacs import is_dimacs, read_dimacs
+from nesy.logic.readers.files import as_path, read_text
+from nesy.logic.readers.sheets import unpack
+from nesy.logic.readers.supports import read_support
+from nesy.logic.readers.tables import read_truth_table
+from nesy.logic.syntax import names_in, parse
+from nesy.logic.tasks import TASKS, task_name
+
+Source = str | os.PathLike[str] | Callable[..., Any]
+"""A named task, an expression, a DIMACS file, a truth table, or a function."""
+
+Support = Source | Iterable[Sequence[int] | str | Mapping[str, int]]
+"""A file, a condition such as `"a != b"`, a predicate, or the worlds themselves."""
+
+
+class Compiled(NamedTuple):
+    name: str
+    text: str
+    concepts: tuple[Concept, ...]
+    diagram: Diagram
+    support: Support | None = None
+
+
+def compile_source(source: Source, listed: ConceptList | None, values: int | None) -> Compiled:
+    """β's diagram, with a named task's support."""
+    if callable(source):
+        name = getattr(source, "__name__", type(source).__name__)
+        concepts = declare(listed or parameter_names(source), values)
+        return Compiled(name, name, concepts, compile_function(source, concepts))
+    if path := as_path(source):
+        text = read_text(path)
+        read = read_dimacs if is_dimacs(path, text) else read_truth_table
+        return Compiled(path.name, path.name, *read(path, text, listed, values))
+    if not isinstance(source, str):
+        raise NesyError(f"a program is an expression, a file or a function, not {source!r}")
+    if name := task_name(source, concepts_listed=listed is not None):
+        task = TASKS[name]
+        values = task.values if values is None else values
+        compiled = compile_source(task.expression, listed or task.concepts, values)
+        return compiled._replace(name=name, support=task.support)
+    text = source.strip()
+    tree = parse(text)
+    concepts = declare(listed or natural_order(names_in(tree)), values)
+    return Compiled(text, text, concepts, compile_expression(text, tree, concepts))
+
+
+def compile_support(support: Support | None, concepts: Sequence[Concept]) -> Diagram:
+    """1 on the worlds of `support`, and 0 elsewhere. None is every world."""
+    builder, names = Builder([concept.values for concept in concepts]), [c.name for c in concepts]
+    if support is None:
+        return builder.constant(1)
+    if callable(support):
+        diagram = compile_function(lambda *world: bool(support(*world)), concepts)
+    elif path := as_path(support):
+        diagram = builder.indicator(read_support(path, concepts))
+    elif isinstance(support, str) and support.isidentifier() and support not in names:
+        diagram = builder.indicator(read_support(Path(support), concepts))
+    elif isinstance(support, str):
+        diagram = compile_expression(support, parse(support), concepts)
+        if not set(diagram.leaves) <= {0, 1}:
+            raise NesyError(f"the support's condition must be true or false: {support}")
+    elif isinstance(support, Iterable):
+        # A data frame iterates over its column names, and its rows are what is meant.
+        rows = support.to_dict("records") if hasattr(support, "columns") else support  # type: ignore[attr-defined]
+        diagram = builder.indicator({_world(concepts, row, n) for n, row in enumerate(rows, 1)})
+    else:
+        raise NesyError(f"a support is a file, a condition or a list of worlds, not {support!r}")
+    if 1 not in diagram.leaves:
+        raise NesyError("the support is empty: no world is seen in training")
+    return diagram
+
+
+def _world(concepts: Sequence[Concept], row: Any, place: int) -> World:
+    try:
+        if isinstance(row, str):
+            row = [int(value) for value in unpack(row)]
+        elif isinstance(row, Mapping):
+            row = [row[concept.name] for concept in concepts]
+        return check_world(concepts, row)
+    except KeyError as error:
+        raise NesyError(f"world {place} of the support has no value for {error}") from None
+    except (TypeError, ValueError) as error:
+        raise NesyError(f"world {place} of the support, {row!r}: {error}") from None

@@ -1,0 +1,43 @@
+"""Which values are seen in training, alone and together."""
+
+from functools import cache
+
+from nesy.logic.bits import mask_of, members
+from nesy.logic.diagram import Diagram
+
+
+class SeenValues:
+    """Answers questions about a support from its diagram, with no list of worlds."""
+
+    def __init__(self, support: Diagram) -> None:
+        alive = support.completions(bool)
+        self._sizes = support.sizes
+        self._edges = [
+            [(n, v, c) for n, node in enumerate(layer) for v, c in enumerate(node) if below[c]]
+            for layer, below in zip(support.layers, alive[1:], strict=True)
+        ]
+        self.values = [sorted({value for _, value, _ in edges}) for edges in self._edges]
+        """The seen values of each concept."""
+        self._later = cache(self._find_later)
+
+    def beside(self, concept: int, value: int, other: int) -> list[int]:
+        """The values that `other` has in the seen worlds in which `concept` is `value`."""
+        if concept == other:
+            return [value] if value in self.values[concept] else []
+        if other < concept:
+            return list(members(self._later(other)[concept][value]))
+        return [v for v, mask in enumerate(self._later(concept)[other]) if mask >> value & 1]
+
+    def _find_later(self, concept: int) -> dict[int, list[int]]:
+        """For each value of each later concept, the mask of `concept`'s values seen with it."""
+        reaching: dict[int, int] = {}
+        for _, value, child in self._edges[concept]:
+            reaching[child] = reaching.get(child, 0) | mask_of([value])
+        found = {}
+        for later in range(concept + 1, len(self._edges)):
+            found[later], below = [0] * self._sizes[later], dict[int, int]()
+            for node, value, child in self._edges[later]:
+                found[later][value] |= reaching[node]
+                below[child] = below.get(child, 0) | reaching[node]
+            reaching = below
+        return found

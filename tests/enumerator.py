@@ -1,0 +1,82 @@
+"""The definitions of Section 4, by brute force. A remapping is its images of the support."""
+
+from collections import Counter
+from fractions import Fraction
+from itertools import combinations, permutations, product
+from math import prod
+
+
+def remappings(sizes, table, support, family):
+    concepts = range(len(sizes))
+    if family == "any":
+        return set(product(*([w for w in table if table[w] == table[c]] for c in support)))
+    if family == "shared":
+        candidates = (
+            tuple(tuple(f[value] for value in c) for c in support)
+            for f in product(range(max(sizes)), repeat=max(sizes))
+        )
+    else:
+        candidates = (
+            tuple(tuple(maps[j][c[order[j]]] for j in concepts) for c in support)
+            for order in (permutations(concepts) if family == "permuted" else [concepts])
+            for maps in product(
+                *(product(range(sizes[j]), repeat=sizes[order[j]]) for j in concepts)
+            )
+        )
+    labels = [table[c] for c in support]
+    return {images for images in candidates if [table.get(w) for w in images] == labels}
+
+
+def mixture(found, place, weights):
+    total, shares = sum(weights), Counter()
+    for images, weight in zip(found, weights, strict=True):
+        shares[images[place]] += Fraction(weight) / total
+    return shares
+
+
+def factorises(shares):
+    marginals = [Counter() for _ in next(iter(shares))]
+    for world, share in shares.items():
+        for marginal, value in zip(marginals, world, strict=True):
+            marginal[value] += share
+    return all(
+        shares.get(world, 0) == prod(m[v] for m, v in zip(marginals, world, strict=True))
+        for world in product(*marginals)
+    )
+
+
+def completely_aware(found):
+    """If any mixture fails to factorise, an even mixture of two remappings does."""
+    return all(
+        factorises({one: Fraction(1, 2), other: Fraction(1, 2)})
+        for images in zip(*found, strict=True)
+        for one, other in combinations(set(images), 2)
+    )
+
+
+def moved(images, support, family):
+    return frozenset(
+        (None if family == "shared" else i, c[i])
+        for c, image in zip(support, images, strict=True)
+        for i in range(len(c))
+        if image[i] != c[i]
+    )
+
+
+def labels_needed(found, support, family):
+    moves = {moved(images, support, family) for images in found} - {frozenset()}
+    pins = set().union(*moves)
+    for size in range(len(pins) + 1):
+        if any(all(m.intersection(chosen) for m in moves) for chosen in combinations(pins, size)):
+            return size
+
+
+def prime_implicants(sizes, table, label):
+    def forces(partial):
+        return all(y == label for w, y in table.items() if all(w[i] == v for i, v in partial))
+
+    partials = (
+        frozenset((i, v) for i, v in enumerate(values) if v is not None)
+        for values in product(*([None, *range(size)] for size in sizes))
+    )
+    return {p for p in partials if forces(p) and not any(forces(p - {part}) for part in p)}

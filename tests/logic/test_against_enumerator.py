@@ -1,0 +1,144 @@
+"""Seeded random programs, supports and families, against the brute-force definitions."""
+
+import random
+from collections import Counter
+from itertools import combinations
+from math import prod
+
+import pytest
+from hypothesis import given
+from scipy.stats import chisquare
+
+from nesy import analyse
+from nesy.logic import FAMILIES, cover, prime_implicants
+from nesy.logic.bits import mask_of
+from nesy.logic.clock import Clock
+from nesy.logic.hitting import smallest_hitting_set
+from tests import enumerator
+from tests.strategies import all_worlds, program_of, tables
+
+SHAPES = [(2,), (3,), (2, 2), (2, 2), (3, 3), (2, 3), (3, 2), (2, 2, 2), (2, 2, 2), (2, 3, 2)]
+WIDER = {
+    "shared": [(4, 4), (5, 5), (3, 3, 3), (2,) * 4],
+    "separate": [(2,) * 4],
+    "permuted": [(2,) * 4],
+}
+
+
+def random_case(rng, family):
+    sizes = rng.choice(SHAPES + WIDER.get(family, []))
+    worlds = all_worlds(sizes)
+    # Random tables rarely have symmetries, so most labels depend on a coarse view of the world.
+    used = [i for i in range(len(sizes)) if rng.random() < 0.8]
+    view = rng.choice(
+        [tuple, tuple, sum, lambda w: sum(w) % 2, lambda w: sum(w) % 3, lambda w: len(set(w))]
+    )
+    labels, count = {}, rng.choice([2, 2, 3, 9])
+    table = {w: labels.setdefault(view([w[i] for i in used]), rng.randrange(count)) for w in worlds}
+    size = rng.choice(
+        [len(worlds), rng.randint(1, len(worlds)), rng.randint(1, min(4, len(worlds)))]
+    )
+    support = sorted(rng.sample(worlds, size))
+    while family == "any" and prod(Counter(table.values())[table[c]] for c in support) > 500:
+        support.pop()
+    return sizes, table, support
+
+
+@pytest.fixture(params=["listing", "search"])
+def method(request, monkeypatch):
+    """Small cases are answered from a list. Run them through the search for large ones as well."""
+    if request.param == "search":
+        for module in ("remappings.searched", "awareness", "collecting"):
+            monkeypatch.setattr(f"nesy.logic.{module}.FEW", 0)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_whole_analysis(family, method, cases=120, first=0):
+    for seed in range(first, first + cases):
+        sizes, table, support = random_case(random.Random(seed), family)
+        expected = enumerator.remappings(sizes, table, support, family)
+        analysis = analyse(program_of(sizes, table, support=support), family)
+        listed = [tuple(remapping(*c) for c in support) for remapping in analysis]
+
+        assert (analysis.remappings, analysis.exact) == (len(expected), True), seed
+        assert sorted(listed) == sorted(expected), seed
+        assert listed[0] == tuple(support)
+        uniform = [enumerator.mixture(listed, n, [1] * len(listed)) for n in range(len(support))]
+        assert [analysis.mixture(c) for c in support] == uniform, seed
+        assert analysis.completely_aware == enumerator.completely_aware(listed), seed
+        check_weak_verdict(analysis.weak, listed, support, uniform)
+
+        pins = {(name and "abcd".index(name), value) for name, value in analysis.labels.values}
+        assert all(enumerator.moved(images, support, family) & pins for images in listed[1:]), seed
+        assert analysis.labels_needed == enumerator.labels_needed(listed, support, family), seed
+        assert analysis.labels.smallest
+
+
+def check_weak_verdict(verdict, listed, support, uniform):
+    if verdict.holds:
+        weights = [1] * len(listed) if verdict.witness == "uniform" else verdict.witness
+        assert min(weights) > 0
+        mixtures = (enumerator.mixture(listed, n, weights) for n in range(len(support)))
+        assert all(map(enumerator.factorises, mixtures))
+    elif verdict.holds is False:
+        images, (missing,) = uniform[support.index(verdict.world)], verdict.evidence
+        assert missing not in images
+        assert all(any(w[i] == value for w in images) for i, value in enumerate(missing))
+    else:
+        assert not all(map(enumerator.factorises, uniform))
+        assert all(len(u) == prod(len(set(v)) for v in zip(*u, strict=True)) for u in uniform)
+
+
+@pytest.mark.parametrize("family", ["shared", "separate", "permuted"])
+def test_the_worlds_to_collect(family, method):
+    proved = 0
+    for seed in range(150):
+        sizes, table, support = random_case(random.Random(seed), family)
+        unseen = sorted(set(table) - set(support))
+        if not 0 < len(unseen) <= 5 or len(table) > 9:
+            continue
+
+        def left(worlds, case=(sizes, table), support=support):
+            return len(enumerator.remappings(*case, [*support, *worlds], family)) - 1
+
+        plan = analyse(program_of(sizes, table, support=support), family).collect
+        steps = [left(plan.worlds[:n]) for n in range(len(plan.worlds) + 1)]
+        assert list(plan.shortcuts_left) == steps[1:], seed
+        assert all(left([world]) == steps[0] - removed for world, removed in plan.best_alone), seed
+        if plan.smallest:
+            options = (c for n in range(len(unseen) + 1) for c in combinations(unseen, n))
+            assert (steps[-1], len(plan.worlds)) == min((left(c), len(c)) for c in options), seed
+            proved += bool(plan.worlds)
+    assert proved > 0
+
+
+@given(tables())
+def test_prime_implicants_and_their_covers(case):
+    sizes, table = case
+    program = program_of(sizes, table)
+    for label in program.labels:
+        primes = prime_implicants(program, label)
+        found = {frozenset((program.names.index(n), v) for n, v in p.items()) for p in primes}
+        assert found == enumerator.prime_implicants(sizes, table, label)
+        assert {w for p in primes for w in cover(program, p)} == set(program.worlds(label))
+
+
+@pytest.mark.parametrize(
+    ("text", "values", "family"),
+    [("a == b", 4, "shared"), ("a xor b xor c", 2, "permuted"), ("a or b", 2, "any")],
+)
+def test_samples_are_uniform(text, values, family):
+    analysis = analyse(text, family, values=values, count_only=True)
+    tally = Counter(map(str, analysis.sample(2000, seed=0)))
+    assert set(tally) == set(map(str, analysis))
+    assert chisquare(list(tally.values())).pvalue > 0.001
+
+
+def test_hitting_sets_are_smallest():
+    for seed in range(200):
+        rng = random.Random(seed)
+        sets = [mask_of(rng.sample(range(9), rng.randint(1, 4))) for _ in range(rng.randint(0, 14))]
+        hitting = [chosen for chosen in range(2**9) if all(one & chosen for one in sets)]
+        found = smallest_hitting_set(sets, Clock(10))
+        assert found in hitting
+        assert found.bit_count() == min(map(int.bit_count, hitting))
