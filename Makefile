@@ -18,6 +18,7 @@ install: .venv/installed
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.txt -e .
+	$(BIN)/python -m compileall -q nesy
 	touch $@
 
 clean:

@@ -88,6 +88,8 @@ class _Judge:
         if not remappings.exact:
             raise OutOfBudgetError("the count reached its limit")
         uneven = False
+        if remappings.concepts_are_unrelated and self.complete is not None:
+            return None
         for world in self._exposed_worlds():
             images = remappings.images(world)
             self._check_spread(world, images)

@@ -58,7 +58,7 @@ class ConceptDistribution(ABC):
         table = self.log_table
         self.check_worlds(worlds, len(table))
         rows = torch.arange(len(table), device=table.device)
-        return table.unflatten(1, self.sizes)[rows, *worlds.unbind(1)]
+        return torch.unflatten(table, 1, self.sizes)[rows, *worlds.unbind(1)]
 
     def label_log_probs(self, program: Program) -> Tensor:
         """log p(y|x) = log Σ_{c: β(c)=y} p(c|x) of every label, shape (batch, labels)."""

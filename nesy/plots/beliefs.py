@@ -37,7 +37,7 @@ def beliefs(runs: Mapping[str, Run], world: Sequence[int] | None = None) -> go.F
     first = next(iter(runs.values()))
     program, shown = first.config.program, drawn_worlds(first)
     true_world = shown[len(shown) // 3] if world is None else tuple(world)
-    figure = theme.panels([theme.text(title) for title in runs], 1, 130)
+    figure = theme.panels([theme.text(title) for title in runs], 1, 160)
     leaders = []
     for index, (title, run) in enumerate(runs.items()):
         if true_world not in drawn_worlds(run):
@@ -75,8 +75,7 @@ def world_bars(program: Program, true_world: World, probabilities: Sequence[floa
             x=list(chosen),
             y=list(chosen.values()),
             name=style.name,
-            marker={"color": style.colour, "pattern_shape": style.pattern},
-            marker_pattern={"fgcolor": "white", "bgcolor": style.colour, "solidity": 0.15},
+            marker=theme.fill(style),
             texttemplate="%{y:.2f}" if program.world_count <= 8 else None,
             textposition="outside",
             cliponaxis=False,

@@ -65,6 +65,12 @@ def role(program: Program, true_world: World, world: World) -> Style:
     return SAME_LABEL if program(*world) == program(*true_world) else OTHER_LABEL
 
 
+def fill(style: Style) -> dict[str, Any]:
+    """A bar's colour and hatching."""
+    hatching = {"shape": style.pattern, "fillmode": "overlay", "fgcolor": "white", "solidity": 0.15}
+    return {"color": style.colour, "pattern": hatching}
+
+
 def panels(titles: Sequence[str], columns: int, row_height: int, **options: Any) -> go.Figure:
     """A themed grid with a panel for each title, filled row by row."""
     rows = -(-len(titles) // columns)

@@ -1,5 +1,6 @@
 """The training loop and the experiments of the independence paper."""
 
+from nesy.training.checking import MATCHING_FAMILY, predicted_by_analysis, recorded_census
 from nesy.training.config import Config
 from nesy.training.experiments import grid, load_runs, recorded, reproduce, sweep, to_frame
 from nesy.training.loop import train
@@ -8,6 +9,7 @@ from nesy.training.table import Table1
 from nesy.training.trajectory import Snapshot, Trajectory
 
 __all__ = [
+    "MATCHING_FAMILY",
     "Config",
     "Run",
     "Snapshot",
@@ -15,7 +17,9 @@ __all__ = [
     "Trajectory",
     "grid",
     "load_runs",
+    "predicted_by_analysis",
     "recorded",
+    "recorded_census",
     "reproduce",
     "sweep",
     "to_frame",

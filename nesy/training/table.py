@@ -133,7 +133,7 @@ class Table1:
                 for row in rows
             )
             tables.append(
-                f'<table class="nesy-table"><caption>{escape(task)}</caption>'
+                f'<table class="nesy-table"><caption>{escape(task)}: ours (and the paper’s)</caption>'
                 f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
             )
         return "".join(tables)
@@ -178,5 +178,5 @@ def paper_figures() -> dict[Cell, dict[str, float]]:
 def _html_cell(entry: Entry) -> str:
     ours = f"<strong>{entry.ours}</strong>" if entry.best else entry.ours
     mark = " †" if entry.agrees is False else ""
-    paper = f"<br><small>paper {entry.paper}{mark}</small>" if entry.paper else ""
+    paper = f"<br><small>({entry.paper}){mark}</small>" if entry.paper else ""
     return f"<td>{ours}{paper}</td>"

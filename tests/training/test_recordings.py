@@ -48,3 +48,12 @@ def test_a_table_refuses_to_mix_recipes(runs):
     longer = replace(runs[0], config=replace(runs[0].config, epochs=6))
     with pytest.raises(nesy.NesyError, match="differ in more than their seed"):
         Table1.of([*runs, longer])
+
+
+def test_a_reading_outside_the_family_is_not_called_predicted():
+    joint = nesy.recorded(task="traffic-lights", model="joint", loss="semantic")
+    merged = next(run for run in joint if run.learned.kind == "shortcut")
+    assert nesy.training.predicted_by_analysis(merged)
+    assert not nesy.training.predicted_by_analysis(merged, "shared")
+    swapped = nesy.recorded(task="xor", model="independent", learned="shortcut")[0]
+    assert nesy.training.predicted_by_analysis(swapped)

@@ -112,6 +112,8 @@ def _counting(cells: Sequence[str]) -> list[str]:
 def _is_data(row: Row, usual_width: int) -> bool:
     filled = [cell for cell in row.cells if cell]
     values = [cell for cell in filled if as_integer(cell) is not None or _PACKED.fullmatch(cell)]
+    if len(filled) == usual_width == 1 and re.fullmatch(r"[0-9]\S*", filled[0]):
+        return True  # A world, even with a slip in it.
     if all(cell.lower() in ("t", "f") for cell in values) and len(filled) - len(values) > 1:
         return False  # Columns named f or t.
     return len(values) == len(filled) or (bool(values) and len(row.cells) == usual_width)
@@ -148,7 +150,7 @@ def _trimmed(path: Path, header: Row | None, rows: list[Row], wanted: set[str]) 
         if len(row.cells) > width:
             raise fault(path, row.line, f"expected {width} cells, but found {len(row.cells)}")
         row.cells.extend([""] * (width - len(row.cells)))
-    kept = []
+    kept: list[int] = []
     for column in range(width):
         name, cells = header.cells[column] if header else "", [row.cells[column] for row in rows]
         indexes = header and _INDEX.fullmatch(name) and name.casefold() not in wanted

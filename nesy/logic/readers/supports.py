@@ -1,5 +1,6 @@
 """Supports: the worlds seen in training, a row for each."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,7 +8,9 @@ from nesy.logic.concepts import Concept
 from nesy.logic.diagram import World
 from nesy.logic.errors import NesyError, did_you_mean
 from nesy.logic.readers.files import fault, read_text
-from nesy.logic.readers.sheets import has_counting_header, read_sheet, unpack
+from nesy.logic.readers.sheets import Row, Sheet, has_counting_header, read_sheet, unpack
+
+_QUOTED = re.compile(r"[\"']([0-9]{2,})[\"']")
 
 
 def read_support(path: Path, concepts: Sequence[Concept]) -> set[World]:
@@ -15,6 +18,11 @@ def read_support(path: Path, concepts: Sequence[Concept]) -> set[World]:
     text, names = read_text(path), [concept.name for concept in concepts]
     if not text.strip():
         raise NesyError(f"the support is empty: {path} has no rows")
+    if re.fullmatch(r"\s*[\[-][\s\[\],-]*", _QUOTED.sub("", text)) and _QUOTED.search(text):
+        # rsbench's lists, in either of YAML's spellings: ["010", "110"], or a "- " on each line.
+        lines = enumerate(text.split("\n"), 1)
+        listed = Sheet(path, None, [Row(n, list(w)) for n, x in lines for w in _QUOTED.findall(x)])
+        return {listed.world(row, row.cells, concepts) for row in listed.rows}
     sheet = read_sheet(path, text, names)
     named = [sheet.column(name) for name in names]
     columns = [column for column in named if column is not None]

@@ -1,6 +1,8 @@
 """The families that act through maps of values: `shared`, `separate` and `permuted`."""
 
+import math
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import final
 
@@ -30,13 +32,18 @@ class Searched(RemappingSet):
         self._identity = ValueRemapping(program, self.seen, range(len(unchanged)), unchanged)
         self._solutions: Solutions | None = None
         self.count, self.exact = 1, False
-        try:
-            with clock.allow():
-                self._encoding, self._solver = self._encode(pooled=True)
-                self._solutions, self.exact = self._solver.count()
-                self.count = self._solutions.total
-        except OutOfBudgetError:
-            pass
+        self._count(family, share=0.9 if family == "permuted" else 1)
+        if family == "permuted" and not self.exact:
+            # Those that reorder nothing are far easier to count, and may be a better bound.
+            self._count("separate", share=0.1)
+
+    def _count(self, family: str, share: float) -> None:
+        with suppress(OutOfBudgetError), self.clock.allow(share):
+            encoding, solver = self._encode(family, pooled=True)
+            solutions, exact = solver.count()
+            if solutions.total >= self.count:
+                self._encoding, self._solver, self._solutions = encoding, solver, solutions
+                self.count, self.exact = solutions.total, exact and family == self.family
 
     def at(self, rank: int) -> Remapping:
         if self._solutions is None:
@@ -51,7 +58,8 @@ class Searched(RemappingSet):
                 yield remapping
 
     def images(self, world: World) -> dict[World, int]:
-        if self.count <= FEW:
+        # This is asked once for each world, so a longer list still pays for itself.
+        if self.count <= 10 * FEW:
             return super().images(world)
         encoding, solver = self._asked
         found: dict[World, int] = {}
@@ -83,11 +91,11 @@ class Searched(RemappingSet):
     def shortcut_keeping(self, pins: Collection[Pin]) -> Remapping | None:
         if self.count <= FEW:
             return super().shortcut_keeping(pins)
-        solutions = self._keeping(pins)
+        solutions = self._keeping(pins, enough=2)
         found = (self._decode(self._asked[0], solutions, rank) for rank in range(solutions.total))
         return next((remapping for remapping in found if not remapping.is_identity), None)
 
-    def _keeping(self, pins: Collection[Pin]) -> Solutions:
+    def _keeping(self, pins: Collection[Pin], enough: float = math.inf) -> Solutions:
         (encoding, solver), concepts = self._asked, range(len(self.program.sizes))
         conditions = [solver.problem.formula]
         for pinned, value in pins:
@@ -95,7 +103,9 @@ class Searched(RemappingSet):
                 if value in self.seen.values[concept]:
                     beside = partial(self.seen.beside, concept, value)
                     conditions.append(encoding.gives(concept, beside, value))
-        return solver.solve(solver.formulas.conjoin(conditions), mask_of(pin.value for pin in pins))
+        return solver.solve(
+            solver.formulas.conjoin(conditions), mask_of(pin.value for pin in pins), enough
+        )
 
     @property
     def concepts_are_unrelated(self) -> bool:
@@ -108,15 +118,15 @@ class Searched(RemappingSet):
     def _asked(self) -> tuple[Encoding, Solver]:
         """An encoding that can be asked about particular concepts."""
         if isinstance(self._encoding, Permuted) and self._encoding.pooled:
-            return self._encode(pooled=False)
+            return self._encode(self.family, pooled=False)
         return self._encoding, self._solver
 
-    def _encode(self, pooled: bool) -> tuple[Encoding, Solver]:
+    def _encode(self, family: str, pooled: bool) -> tuple[Encoding, Solver]:
         formulas = Formulas(self.clock)
         encoding = (
             Permuted(self.program, self.seen, formulas, pooled)
-            if self.family == "permuted"
-            else InPlace(self.program, self.seen, formulas, shared=self.family == "shared")
+            if family == "permuted"
+            else InPlace(self.program, self.seen, formulas, shared=family == "shared")
         )
         return encoding, Solver(formulas, encoding.problem())
 

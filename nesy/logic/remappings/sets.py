@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from nesy.logic import limits
-from nesy.logic.clock import Clock
+from nesy.logic.clock import Clock, OutOfBudgetError
 from nesy.logic.concepts import check_world, spell
 from nesy.logic.diagram import World
 from nesy.logic.errors import LimitError, NesyError, check_whole
@@ -116,7 +116,7 @@ class RemappingSet(ABC):
 
     def require_exact(self) -> None:
         if not self.exact:
-            raise LimitError("this needs every remapping, but the count stopped at its limit")
+            raise OutOfBudgetError("this needs every remapping, but the count stopped at its limit")
 
     @cached_property
     def _by_moved(self) -> dict[frozenset[Pin], Remapping]:

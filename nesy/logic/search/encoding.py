@@ -66,6 +66,18 @@ class Encoding(ABC):
         self.layers.append(layer)
         return len(self.domains) - 1
 
+    def twins(self) -> list[int]:
+        """For each value, the first that β lets it swap with, in all concepts at once."""
+        sizes = set(self.program.sizes)
+        if len(sizes) > 1 or sizes == {2}:
+            return []
+        twins: list[int] = []
+        for value in range(max(sizes)):
+            self.formulas.clock.tick()
+            alike = (t for t in set(twins) if self.functions.survives_swap(self.beta, t, value))
+            twins.append(next(alike, value))
+        return twins
+
     def keeps(self, concept: int, true: int, remapped: int, taken: Taken = ()) -> Formula:
         """From `concept` on, the remapped side ends in the label of each true world."""
         functions = self.functions
@@ -139,7 +151,7 @@ class InPlace(Encoding):
 
     def problem(self) -> Problem:
         formula = self.keeps(0, self.seen_beta, self.beta)
-        return Problem(formula, self.domains, self.identity, self.layers, self._twins())
+        return Problem(formula, self.domains, self.identity, self.layers, self.twins())
 
     def read(self, concept: int, true: int, remapped: int, taken: Taken) -> Formula:
         return self.step(concept, true, remapped, Step(concept, self.entries[concept]), taken)
@@ -154,14 +166,3 @@ class InPlace(Encoding):
     def gives(self, concept: int, values: Callable[[int], Iterable[int]], result: int) -> Formula:
         entries = self.entries[concept]
         return frozenset(self.formulas.within(entries[v], 1 << result) for v in values(concept))
-
-    def _twins(self) -> list[int]:
-        sizes = set(self.program.sizes)
-        if len(sizes) > 1 or sizes == {2}:
-            return []
-        twins: list[int] = []
-        for value in range(max(sizes)):
-            self.formulas.clock.tick()
-            alike = (t for t in set(twins) if self.functions.survives_swap(self.beta, t, value))
-            twins.append(next(alike, value))
-        return twins

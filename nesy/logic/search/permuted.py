@@ -58,7 +58,8 @@ class Permuted(Encoding):
         for concept in range(len(self.pickers)):
             arms = [(self._is_own(concept, pool[0]), mask_of(pool)) for pool in self.pools]
             parts.append(self._pick(concept, arms))
-        return Problem(self.formulas.conjoin(parts), self.domains, self.identity, self.layers, ())
+        formula, pickers = self.formulas.conjoin(parts), mask_of(self.pickers)
+        return Problem(formula, self.domains, self.identity, self.layers, self.twins(), pickers)
 
     def read(self, concept: int, true: int, remapped: int, taken: Taken) -> Formula:
         gone = mask_of(s.bit_length() - 1 for r in taken if (s := self.sources[r]).bit_count() == 1)

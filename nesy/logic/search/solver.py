@@ -35,6 +35,7 @@ class Cases(NamedTuple):
 
     total: int
     scope: int
+    """Its variables that hold values."""
     cases: tuple[tuple[Solutions, dict[int, int]], ...]
 
     def fill(self, rank: int, values: list[int]) -> None:
@@ -62,6 +63,8 @@ class Problem:
     """Variables of lower layers are decided first, so that equal remainders meet in the cache."""
     twins: Sequence[int]
     """Values v and w with `twins[v] == twins[w]` can swap throughout any solution."""
+    selectors: int = 0
+    """The variables that hold something other than a value, which a swap leaves alone."""
 
 
 class Solver:
@@ -69,7 +72,8 @@ class Solver:
 
     def __init__(self, formulas: Formulas, problem: Problem) -> None:
         self.formulas, self.problem = formulas, problem
-        self._cache: dict[tuple[Conjunction, tuple[int, ...]], Cases] = {}
+        self._cache: dict[tuple[Conjunction, tuple[int, ...], float], Cases] = {}
+        self._enough = math.inf
         self._cut_short = self._partial_will_do = False
         # Values that no branch tells apart are decided together.
         self._classes = [[domain] for domain in problem.domains]
@@ -85,9 +89,12 @@ class Solver:
         finally:
             self._cut_short = self._partial_will_do = False
 
-    def solve(self, formula: Formula, named: int) -> Solutions:
-        """The solutions of the problem's formula with more conditions, on the `named` values."""
-        domains = list(self.problem.domains)
+    def solve(self, formula: Formula, named: int, enough: float = math.inf) -> Solutions:
+        """The solutions of the problem's formula with more conditions, on the `named` values.
+
+        It may stop once it has `enough` of them.
+        """
+        self._enough, domains = enough, list(self.problem.domains)
         formula = self.formulas.propagate(formula, domains, 0)
         return self._split(formula, domains, (1 << len(domains)) - 1, named, True)
 
@@ -109,20 +116,22 @@ class Solver:
     def _decide(
         self, formula: Conjunction, domains: list[int], scope: int, named: int, on_identity: bool
     ) -> Cases:
-        key = (formula, tuple(domains[v] for v in members(scope)))
+        key = (formula, tuple(domains[v] for v in members(scope)), self._enough)
         if key in self._cache:
             return self._cache[key]
         problem = self.problem
         heads = Counter(branch.variable for branch in formula)
         variable = min(heads, key=lambda v: (problem.layers[v], domains[v].bit_count(), v))
-        usual = 1 << problem.identity[variable]
+        usual, is_selector = 1 << problem.identity[variable], problem.selectors >> variable & 1
         cases: list[tuple[Solutions, dict[int, int]]] = []
         solved: dict[int, tuple[int, Solutions]] = {}
         try:
             self.formulas.hold(10 + len(formula) + len(key[1]))
             for mask in sorted(self._choices(variable, domains), key=lambda m: not m & usual):
-                value = mask.bit_length() - 1
-                swappable = value < len(problem.twins) and mask == 1 << value and not mask & named
+                if sum(solutions.total for solutions, _ in cases) >= self._enough:
+                    break
+                value, values = mask.bit_length() - 1, 0 if is_selector else mask
+                swappable = problem.twins and values & ~named == 1 << value == mask
                 if swappable and problem.twins[value] in solved:
                     twin, solutions = solved[problem.twins[value]]
                     cases.append((solutions, {twin: value, value: twin}))
@@ -130,7 +139,7 @@ class Solver:
                 narrowed = [*domains[:variable], mask, *domains[variable + 1 :]]
                 rest = self.formulas.propagate(formula, narrowed, 1 << variable)
                 still = on_identity and bool(mask & usual)
-                cases.append((self._split(rest, narrowed, scope, named | mask, still), {}))
+                cases.append((self._split(rest, narrowed, scope, named | values, still), {}))
                 if swappable:
                     solved[problem.twins[value]] = (value, cases[-1][0])
         except (OutOfBudgetError, RecursionError):
@@ -142,7 +151,9 @@ class Solver:
                     (Solutions(1, tuple((v, (problem.identity[v],)) for v in members(scope))), {})
                 )
         cases = [case for case in cases if case[0].total]
-        found = Cases(sum(solutions.total for solutions, _ in cases), scope, tuple(cases))
+        found = Cases(
+            sum(case[0].total for case in cases), scope & ~problem.selectors, tuple(cases)
+        )
         if not self._cut_short:
             self._cache[key] = found
         return found
