@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: book test install clean
+.PHONY: book serve test install clean
 
 book: install
 	$(BIN)/python book/_support/build.py
+
+serve:
+	$(PYTHON) -m http.server --bind 127.0.0.1 --directory _build/html 8000
 
 test: install
 	$(BIN)/ruff check .

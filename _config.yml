@@ -13,6 +13,7 @@ parse:
   myst_enable_extensions: [colon_fence, deflist, dollarmath]
 
 html:
+  favicon: _static/favicon.svg
   home_page_in_navbar: true
 
 sphinx:
@@ -28,3 +29,4 @@ sphinx:
     nb_render_markdown_format: myst
     python_maximum_signature_line_length: 80
     html_static_path: [_static]
+    html_context: { default_mode: auto }

@@ -1,6 +1,9 @@
 format: jb-book
 root: index
 parts:
+  - caption: Try it
+    chapters:
+      - file: playground
   - caption: Reasoning shortcuts
     numbered: 1
     chapters:
@@ -8,3 +11,17 @@ parts:
       - file: xor
       - file: awareness
       - file: calibration
+      - file: theory
+      - file: census
+  - caption: Reference
+    chapters:
+      - file: reference/guide
+      - file: reference/language
+      - file: reference/cli
+      - file: reference/api
+      - file: reference/formats
+      - file: reference/limits
+      - file: reference/methods
+      - file: reference/publishing
+      - file: reference/glossary
+      - file: reference/bibliography

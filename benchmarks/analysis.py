@@ -77,9 +77,8 @@ def main() -> None:
 
     program = Program(parity(6))
     ours = seconds(lambda: analyse(program, "permuted", count_only=True))
-    print(
-        f"\nOn parity of 6 bits, brute force takes {seconds(brute_force, program) / ours:,.0f}× as long."
-    )
+    ratio = seconds(brute_force, program) / ours
+    print(f"\nOn parity of 6 bits, brute force takes {ratio:,.0f}× as long.")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nesy import datasets, logic, losses, metrics, models, plots, training
+    from nesy import datasets, logic, losses, metrics, models, plots, training, widgets
     from nesy.logic import Analysis, LimitError, NesyError, Program, analyse
     from nesy.training import Config, Run, load_runs, recorded, reproduce, sweep, train
 
@@ -33,6 +33,7 @@ __all__ = [
     "sweep",
     "train",
     "training",
+    "widgets",
 ]
 
 _HOMES = {

@@ -11,9 +11,12 @@ from typing import Any
 
 import nbformat
 import papermill
-from joblib import Parallel, delayed
-from outputs import make_static
+from joblib import Parallel, cpu_count, delayed
 from traitlets.config import Config
+
+import colab
+from assets import write_assets
+from outputs import make_static
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -30,40 +33,47 @@ def build(out: Path, parameters: dict[str, Any]) -> None:
     # The kernel is whichever `python` comes first on the path.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     os.environ["PLOTLY_RENDERER"] = "plotly_mimetype"
-    notebooks = sorted(source.glob("*.ipynb"))
-    Parallel(n_jobs=min(4, os.cpu_count() or 1))(
-        delayed(_execute)(n, parameters) for n in notebooks
-    )
+    repository, notebooks = colab.find_repository(ROOT), sorted(source.glob("*.ipynb"))
+    jobs = (delayed(_execute)(notebook, parameters, repository) for notebook in notebooks)
+    Parallel(n_jobs=min(4, cpu_count()), batch_size=1)(jobs)
 
     jupyter_book = Path(sys.executable).with_name("jupyter-book")
     options = ["--path-output", str(out), "--warningiserror", "--keep-going", "--quiet"]
     subprocess.run([jupyter_book, "build", source, *options], check=True)
-    # The download button should give a notebook to run, not the static copy.
+    write_assets(site / "_static", out / "_build" / "cache")
+    # The page's download button reads _sources, and should give a notebook to run.
     for notebook in notebooks:
-        shutil.copy(ROOT / "book" / notebook.name, site / "_sources")
+        for folder in (site / "notebooks", site / "_sources"):
+            colab.write_runnable(ROOT / "book" / notebook.name, folder / notebook.name, repository)
+    (site / ".nojekyll").touch()
 
 
-def _execute(path: Path, parameters: dict[str, Any]) -> None:
+def _execute(path: Path, parameters: dict[str, Any], repository: str | None) -> None:
+    """Run a notebook alone in an empty folder, as on Colab, and replace it by its static form."""
     print(f"Executing {path.name}", flush=True)
     known = papermill.inspect_notebook(path)
-    with tempfile.TemporaryDirectory() as sockets:
+    with tempfile.TemporaryDirectory() as empty:
         # Local sockets: kernels that start together cannot race for a port.
-        local = Config({"KernelManager": {"transport": "ipc", "ip": f"{sockets}/kernel"}})
+        local = Config({"KernelManager": {"transport": "ipc", "ip": f"{empty}/.kernel"}})
         notebook = papermill.execute_notebook(
             path,
             None,
             {name: value for name, value in parameters.items() if name in known},
             progress_bar=False,
-            cwd=path.parent,
+            cwd=empty,
             config=local,
+            shutdown_kernel="immediate",
         )
-    make_static(notebook)
+    make_static(notebook, path.name)
+    if repository:
+        title, _, rest = notebook.cells[0].source.partition("\n")
+        notebook.cells[0].source = f"{title}\n\n{colab.button(repository, path.name)}\n{rest}"
     nbformat.write(nbformat.from_dict(notebook), path)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=ROOT, help="the folder that gets _build")
-    parser.add_argument("--quick", action="store_true", help="train for one epoch, as tests do")
+    parser.add_argument("--quick", action="store_true", help="train briefly, as the tests do")
     arguments = parser.parse_args()
-    build(arguments.out.resolve(), {"epochs": 1} if arguments.quick else {})
+    build(arguments.out.resolve(), {"epochs": 1, "seeds": 2} if arguments.quick else {})

@@ -1,4 +1,4 @@
-"""A Sphinx extension that lets the site draw its figures with no outside host."""
+"""A Sphinx extension that lets the site draw its figures and widgets with no outside host."""
 
 import shutil
 from importlib.resources import files
@@ -11,6 +11,7 @@ from sphinx.application import Sphinx
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("html-page-context", _choose_scripts)
     app.connect("build-finished", _copy_plotly)
+    app.connect("autodoc-process-docstring", _keep_bars)
     return {"parallel_read_safe": True}
 
 
@@ -23,9 +24,17 @@ def _choose_scripts(app: Sphinx, page: str, template: str, context: dict[str, An
     ]
     if 'class="nesy-figure"' in context.get("body", ""):
         app.add_js_file("plotly.min.js", loading_method="defer")
+    if 'class="nesy-widget' in context.get("body", ""):
+        app.add_js_file("widgets.js")
+        app.add_css_file("widgets.css")
 
 
 def _copy_plotly(app: Sphinx, error: Exception | None) -> None:
     if error is None:
         library = files("plotly") / "package_data" / "plotly.min.js"
         shutil.copyfile(str(library), Path(app.outdir) / "_static" / "plotly.min.js")
+
+
+def _keep_bars(app: Sphinx, kind: str, name: str, _: Any, options: Any, lines: list[str]) -> None:
+    """Formulas in docstrings have bars, as in |C_y|, which reST would read as substitutions."""
+    lines[:] = [line.replace("|", "\\|") for line in lines]

@@ -8,8 +8,8 @@ PLOTLY = "application/vnd.plotly.v1+json"
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
-def make_static(notebook: dict[str, Any]) -> None:
-    """Replace each figure by a block that figures.js draws, and drop progress bars."""
+def make_static(notebook: dict[str, Any], name: str) -> None:
+    """Replace figures and widgets by blocks that the site draws, and drop progress bars."""
     notebook["metadata"].pop("widgets", None)
     for cell in notebook["cells"]:
         if "outputs" not in cell:
@@ -18,7 +18,12 @@ def make_static(notebook: dict[str, Any]) -> None:
         for output in cell["outputs"]:
             if figure := output.get("data", {}).get(PLOTLY):
                 output["data"] = {"text/html": _figure_block(figure)}
-            output.get("data", {}).pop(WIDGET, None)
+            elif output.get("data", {}).pop(WIDGET, None):
+                # Anything else would show as its repr.
+                block = output["data"].get("text/html", "")
+                if "nesy-widget" not in block:
+                    raise ValueError(f"{name} shows a widget that has no static form")
+                output["data"] = {"text/html": block.replace(" ", f' data-notebook="{name}" ', 1)}
 
 
 def _is_progress_bar(output: dict[str, Any]) -> bool:

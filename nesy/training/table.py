@@ -133,7 +133,8 @@ class Table1:
                 for row in rows
             )
             tables.append(
-                f'<table class="nesy-table"><caption>{escape(task)}: ours (and the paper’s)</caption>'
+                '<table class="nesy-table">'
+                f"<caption>{escape(task)}: ours (and the paper’s)</caption>"
                 f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
             )
         return "".join(tables)

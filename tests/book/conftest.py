@@ -22,7 +22,7 @@ def site(tmp_path_factory):
         return Path(built).resolve()
     out = tmp_path_factory.mktemp("book")
     build = [sys.executable, ROOT / "book" / "_support" / "build.py", "--quick", "--out", out]
-    subprocess.run(build, check=True)
+    subprocess.run(build, check=True, env={**os.environ, "NESY_REPOSITORY": "owner/name"})
     return out / "_build" / "html"
 
 

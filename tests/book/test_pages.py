@@ -1,3 +1,5 @@
+import os
+import re
 from pathlib import Path
 
 import nbformat
@@ -5,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 BOOK = Path(__file__).parents[2] / "book"
+PHONE = {"width": 390, "height": 800}
 NOTEBOOKS = sorted(BOOK.glob("*.ipynb"))
 PAGES = [
     path.relative_to(BOOK).with_suffix(".html").as_posix()
@@ -26,13 +29,28 @@ def test_every_page_is_built(site):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_a_page_draws_its_figures_with_no_network(page, name):
+    page.set_viewport_size(PHONE)
     page.goto(name)
-    expect(page.locator(".nesy-figure:not([data-drawn])")).to_have_count(0, timeout=60_000)
+    waiting = page.locator(":is(.nesy-figure, .nesy-widget):not([data-drawn])")
+    expect(waiting).to_have_count(0, timeout=60_000)
     for figure in page.locator(".nesy-figure").all():
         assert figure.locator(".trace, .hm").count() > 0
         assert figure.get_attribute("aria-label")
     assert page.locator(".output.stderr, .output.traceback, mjx-merror").count() == 0
-    assert not any("%|" in text for text in page.locator(".cell_output").all_inner_texts())
+    for text in page.locator(".cell_output").all_inner_texts():
+        assert not re.search(r"%\||widget>|Widget\(|object at 0x", text)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def test_each_notebook_has_a_colab_button_for_its_published_copy(page, site):
+    if "NESY_SITE" in os.environ:
+        pytest.skip("only the tests' own build is known to have a repository")
+    for path in NOTEBOOKS:
+        page.goto(f"{path.stem}.html")
+        link = page.get_by_role("link", name="Open in Colab").get_attribute("href")
+        _, _, published = link.partition("/github/owner/name/blob/gh-pages/")
+        assert Path(published).name == path.name
+        assert "https://github.com/owner/name" in (site / published).read_text()
 
 
 def test_the_slider_plays_and_takes_keys(page):

@@ -1,0 +1,21 @@
+// Loads Pyodide and nesy.logic, then answers the editor's questions.
+import { loadPyodide } from "./pyodide.mjs";
+
+try {
+  const download = fetch(new URL("nesy.zip", import.meta.url)).then((response) => response.arrayBuffer());
+  const [pyodide, archive] = await Promise.all([loadPyodide(), download]);
+  pyodide.unpackArchive(archive, "zip");
+  const answer = pyodide.pyimport("nesy.widgets.answers").answer_json;
+  // The first answer builds the parser, which the reader's first edit should not wait for.
+  answer('{"state": {}}');
+  onmessage = ({ data }) => {
+    try {
+      postMessage({ answer: JSON.parse(answer(data)) });
+    } catch (error) {
+      postMessage({ answer: { error: `The analysis failed: ${String(error).trim().split("\n").at(-1)}` } });
+    }
+  };
+  postMessage({ ready: true });
+} catch {
+  postMessage({ ready: false });
+}

@@ -1,0 +1,7 @@
+"""Widgets that work with a kernel, in JupyterLab and Colab, and without one, on the book's site."""
+
+from nesy.widgets.atlas import Atlas
+from nesy.widgets.editor import Editor
+from nesy.widgets.pictures import Challenge, Landscape, Tetrahedron
+
+__all__ = ["Atlas", "Challenge", "Editor", "Landscape", "Tetrahedron"]

@@ -1,0 +1,71 @@
+"""Recorded runs of every two-bit program."""
+
+from functools import cache
+from html import escape
+from typing import Any, final
+
+from nesy.logic import NesyError
+from nesy.logic.program import Program, Source, as_program
+from nesy.training import Run, recorded
+from nesy.widgets.answers import split_of, two_bit_programs
+from nesy.widgets.base import Widget
+from nesy.widgets.films import film, outcome
+
+
+@final
+class Atlas(Widget):
+    """Plays recorded runs: 14 programs, 3 models, 2 losses and several seeds.
+
+    It opens on `program`, or on the first if that is not a program of two bits. With `follow`,
+    it keeps to the program in an `Editor` on the same page.
+    """
+
+    kind = "atlas"
+
+    def __init__(
+        self,
+        program: Program | Source = "a xor b",
+        model: str = "independent",
+        loss: str = "semantic",
+        seed: int = 0,
+        *,
+        follow: bool = True,
+    ) -> None:
+        programs, split = two_bit_programs(), split_of(as_program(program))
+        split = split if split in programs else next(iter(programs))
+        shown = {_key(run): run for run in _runs()[split]}.get(f"{model} {loss} {seed}")
+        if shown is None:
+            raise NesyError(f"the atlas has no run of {model}, {loss} with seed {seed}")
+        configs = [run.config for run in _runs()[split]]
+        initial = {
+            "programs": list(programs.items()),
+            "choices": {
+                name: sorted({str(getattr(config, name)) for config in configs})
+                for name in ("model", "loss", "seed")
+            },
+            "chosen": {"split": split, "model": model, "loss": loss, "seed": str(seed)},
+            "film": film(shown),
+            "follow": follow,
+        }
+        words = f"A recording of {shown.title}. {outcome(shown)}"
+        super().__init__(initial, f"<p>{escape(words)}</p>")
+
+    def respond(self, question: dict[str, Any]) -> dict[str, Any]:
+        return films_of(question["split"])
+
+
+def films_of(split: str) -> dict[str, Any]:
+    """Every recording of one program, by "model loss seed"."""
+    return {_key(run): film(run) for run in _runs()[split]}
+
+
+def _key(run: Run) -> str:
+    return f"{run.config.model} {run.config.loss} {run.config.seed}"
+
+
+@cache
+def _runs() -> dict[str, list[Run]]:
+    by_split: dict[str, list[Run]] = {}
+    for run in recorded("atlas"):
+        by_split.setdefault(str(split_of(run.config.program)), []).append(run)
+    return by_split

@@ -1,0 +1,52 @@
+"""What every widget shares: one front end, and a static form for pages with no kernel."""
+
+import json
+from pathlib import Path
+from typing import Any, ClassVar
+
+import anywidget
+import traitlets
+
+FRONT = Path(__file__).with_name("front")
+VIEWS = ("editor", "atlas", "tetrahedron", "landscape", "challenge")
+
+
+def front_end() -> str:
+    """The scripts of all the widgets. They share one scope, and define `render`."""
+    names = ("common", "player", "worlds", "trainer", *VIEWS)
+    return "\n".join((FRONT / f"{name}.js").read_text(encoding="utf-8") for name in names)
+
+
+class Widget(anywidget.AnyWidget):
+    """The front end starts from `initial`, sets `request` to ask more, and waits for `result`."""
+
+    _esm = front_end() + "\nexport default { render };\n"
+    _css = (FRONT / "widgets.css").read_text(encoding="utf-8")
+
+    kind: ClassVar[str]
+    view = traitlets.Unicode().tag(sync=True)
+    initial = traitlets.Dict().tag(sync=True)
+    request = traitlets.Dict().tag(sync=True)
+    result = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, initial: dict[str, Any], fallback: str) -> None:
+        """`fallback` is the HTML that stands in for the widget until its script has run."""
+        super().__init__(view=self.kind, initial=initial)
+        self._fallback = fallback
+        self.observe(self._reply, "request")
+
+    def respond(self, question: dict[str, Any]) -> dict[str, Any]:
+        """The answer to one request from the front end."""
+        return {"error": f"this widget takes no requests: {question}"}
+
+    def _reply(self, change: Any) -> None:
+        self.result = {"id": change.new.get("id"), "answer": self.respond(change.new["question"])}
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        bundle, metadata = super()._repr_mimebundle_(**options) or ({}, {})
+        data = json.dumps(self.initial, separators=(",", ":")).replace("<", "\\u003c")
+        block = (
+            f'<div class="nesy-widget tex2jax_ignore mathjax_ignore" data-view="{self.kind}">'
+            f'<script type="application/json">{data}</script>{self._fallback}</div>'
+        )
+        return {**bundle, "text/html": block, "text/plain": f"<{self.kind} widget>"}, metadata

@@ -1,0 +1,78 @@
+"""The β editor."""
+
+from html import escape
+from typing import Any, final
+
+from nesy.logic import FAMILIES, NesyError, Program
+from nesy.losses import LOSSES
+from nesy.models import MODELS
+from nesy.training import Config, Run
+from nesy.widgets import answers
+from nesy.widgets.base import Widget
+from nesy.widgets.live import LiveRun
+
+
+@final
+class Editor(Widget):
+    """Type a program, pick a preset or click its truth table, and see its shortcuts.
+
+    With a kernel it also trains. `program` is then the last valid program, and `run` the last
+    finished run.
+    """
+
+    kind = "editor"
+
+    def __init__(
+        self,
+        program: str = "a xor b",
+        *,
+        concepts: str = "",
+        values: int | None = None,
+        family: str = "shared",
+    ) -> None:
+        if not isinstance(program, str) or not isinstance(concepts, str):
+            raise NesyError('the editor takes text: Editor("a + b", concepts="a,b:3")')
+        state = {"program": program, "concepts": concepts, "values": values, "family": family}
+        first = answers.answer({"state": state})
+        if "error" in first:
+            raise NesyError(first["error"])
+        initial = {
+            "answer": first,
+            "presets": [(name, answers.DEFAULT | s) for name, s in answers.PRESETS.items()],
+            "families": [(name, f"{name}: {f.architecture}") for name, f in FAMILIES.items()],
+            "models": list(MODELS),
+            "losses": list(LOSSES),
+        }
+        rows = "".join(
+            f"<dt>{title}</dt><dd>{escape(text)}</dd>" for title, text in first["sections"]
+        )
+        super().__init__(
+            initial, f"<p><strong>{escape(first['headline'])}</strong></p><dl>{rows}</dl>"
+        )
+        self._state: dict[str, Any] = first["state"]
+        self._live: LiveRun | None = None
+
+    @property
+    def program(self) -> Program:
+        return answers.program_of(self._state)
+
+    @property
+    def run(self) -> Run | None:
+        return self._live.run if self._live else None
+
+    def respond(self, question: dict[str, Any]) -> dict[str, Any]:
+        if "state" in question:
+            answer = answers.answer(question)
+            self._state = answer.get("state", self._state)
+            return answer
+        if self._live and ("train" in question or question.get("stop")):
+            self._live.stop()
+        if "train" in question:
+            try:
+                self._live = LiveRun(Config(self.program, **question["train"]))
+            except NesyError as error:
+                return {"error": str(error)}
+            return {"panels": self._live.panels}
+        return (
+            self._live.news(question["since"]) if self._live else {"error": "nothing is training"}
+        )

@@ -1,0 +1,77 @@
+"""A run's trajectory in the form that the player draws."""
+
+import base64
+import io
+from collections.abc import Sequence
+from typing import Any
+
+from torchvision.transforms.functional import to_pil_image
+
+from nesy.datasets import mnist
+from nesy.logic import Program
+from nesy.logic.concepts import spell
+from nesy.plots import theme
+from nesy.training import Run, Snapshot, Trajectory
+
+_ROLES = {theme.TRUE_WORLD: "truth", theme.SAME_LABEL: "shortcut", theme.OTHER_LABEL: "wrong"}
+
+
+def film(run: Run) -> dict[str, Any]:
+    """A whole run."""
+    program = run.config.program
+    return {
+        "panels": panels(program, run.trajectory),
+        "frames": [frame(program, snapshot) for snapshot in run.trajectory.snapshots],
+        "outcome": outcome(run),
+    }
+
+
+def outcome(run: Run) -> str:
+    return (
+        f"On the whole test set, {run.metrics.label_accuracy:.1%} of labels and "
+        f"{run.metrics.concept_accuracy:.1%} of concepts end up right. "
+        f"It learned {run.learned.description}."
+    )
+
+
+def panels(program: Program, trajectory: Trajectory) -> list[dict[str, Any]]:
+    """One for each true world or, where worlds are many, for each value of the first concept."""
+    worlds = list(program.worlds()) if trajectory.true_worlds else []
+    by_world = [
+        {
+            "title": f"{spell(true_world)}, label {program(*true_world)}",
+            "images": _images(example),
+            "bars": [spell(world) for world in worlds],
+            "roles": [_ROLES[theme.role(program, true_world, world)] for world in worlds],
+        }
+        for true_world, example in zip(trajectory.true_worlds, trajectory.examples, strict=True)
+    ]
+    name, size = program.concepts[0]
+    return by_world or [
+        {
+            "title": f"{name} = {true_value}",
+            "images": _images([int((mnist("test")[1] == true_value).nonzero()[0])]),
+            "bars": [str(value) for value in range(size)],
+            "roles": ["truth" if value == true_value else "wrong" for value in range(size)],
+        }
+        for true_value in range(size)
+    ]
+
+
+def frame(program: Program, snapshot: Snapshot) -> dict[str, Any]:
+    size = program.sizes[0]
+    rows = snapshot.worlds or [row[:size] for row in snapshot.values[0][:size]]
+    return {
+        "step": snapshot.step,
+        "labels": round(snapshot.label_accuracy, 2),
+        "concepts": round(snapshot.concept_accuracy, 2),
+        "rows": [[round(probability, 2) for probability in row] for row in rows],
+    }
+
+
+def _images(indices: Sequence[int]) -> list[str]:
+    addresses = []
+    for index in indices:
+        to_pil_image(mnist("test")[0][index]).save(file := io.BytesIO(), "png")
+        addresses.append(f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}")
+    return addresses

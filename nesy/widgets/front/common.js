@@ -1,0 +1,80 @@
+// Shared by every view. Text always goes in through text nodes, never as markup.
+
+const views = {};
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
+  }
+  node.append(...children.flat().filter((child) => child != null && child !== false));
+  return node;
+}
+
+const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
+const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+const range = (count) => [...Array(count).keys()];
+const percent = (share) => `${Math.round(100 * share)}%`;
+const uniqueId = () => `nesy-${Math.random().toString(36).slice(2)}`;
+const prefersStill = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
+
+const FOUR_WORLDS = ["(0,0)", "(0,1)", "(1,0)", "(1,1)"];
+const independent = (a, b) => [(1 - a) * (1 - b), (1 - a) * b, a * (1 - b), a * b];
+
+function field(text, control, className = "") {
+  control.id = uniqueId();
+  return html("div", { class: `nesy-field ${className}` }, html("label", { for: control.id }, text), control);
+}
+
+// Each option is a value, or a pair of a value and its text.
+function setOptions(control, options, chosen) {
+  const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
+  control.replaceChildren(...pairs.map(([value, text]) => html("option", { value }, text)));
+  control.value = pairs.some(([value]) => value === chosen) ? chosen : pairs[0][0];
+  return control;
+}
+
+const menu = (options, chosen, onchange) => setOptions(html("select", { onchange }), options, chosen);
+const slider = (min, max, step, value, oninput) => html("input", { type: "range", min, max, step, value, oninput });
+const button = (text, onclick, attributes = {}) => html("button", { type: "button", onclick, ...attributes }, text);
+const row = (...children) => html("div", { class: "nesy-row" }, ...children);
+const polyline = (points, attributes) =>
+  svg("polyline", { points: points.map((point) => point.map((x) => x.toFixed(1))).join(" "), ...attributes });
+
+// Questions go to the kernel one at a time, since a trait holds only its latest value.
+function askKernel(model) {
+  let last = Promise.resolve();
+  const ask = (question) =>
+    new Promise((resolve) => {
+      const id = uniqueId();
+      const listen = () => {
+        if (model.get("result").id !== id) return;
+        model.off("change:result", listen);
+        resolve(model.get("result").answer);
+      };
+      model.on("change:result", listen);
+      model.set("request", { id, question });
+      model.save_changes();
+    });
+  return (question) => (last = last.then(() => ask(question)));
+}
+
+// `host` is what differs between a notebook and the site: `ask`, and on the site a few more hooks.
+function mount(el, view, initial, host) {
+  const root = html("div", { class: `nesy nesy-${view}`, "data-lm-suppress-shortcuts": "true" });
+  const leaving = new AbortController();
+  el.replaceChildren(root);
+  views[view](root, initial, { ...host, signal: leaving.signal });
+  return () => leaving.abort();
+}
+
+function render({ model, el }) {
+  return mount(el, model.get("view"), model.get("initial"), { ask: askKernel(model), kernel: true });
+}
+
+// The editor tells the other widgets on its page which program it holds.
+const announce = (answer) => document.dispatchEvent(new CustomEvent("nesy-program", { detail: answer }));
+const follow = (host, listener) =>
+  document.addEventListener("nesy-program", (event) => listener(event.detail), { signal: host.signal });

@@ -1,0 +1,91 @@
+"""The parts of the build that depend on where it runs."""
+
+import os
+import re
+import subprocess
+import sys
+import types
+from pathlib import Path
+
+import nbformat
+import papermill
+import pytest
+
+from book._support import assets, colab
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize(
+    ("remote", "found"),
+    [
+        ("git@github.com:owner/name.git", "owner/name"),
+        ("https://user:secret@github.com/owner/my.book", "owner/my.book"),
+        ("https://example.org/owner/name.git", None),
+        ("owner/name", None),
+        (None, None),
+    ],
+)
+def test_the_address_comes_from_the_environment_or_a_github_remote(
+    tmp_path, monkeypatch, remote, found
+):
+    monkeypatch.delenv("NESY_REPOSITORY", raising=False)
+    monkeypatch.delenv("GITHUB_REPOSITORY", raising=False)
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    if remote:
+        subprocess.run(["git", "-C", tmp_path, "remote", "add", "origin", remote], check=True)
+    assert colab.find_repository(tmp_path) == found
+    monkeypatch.setenv("GITHUB_REPOSITORY", "other/fork")
+    assert colab.find_repository(tmp_path) == "other/fork"
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("book/*.ipynb")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("installed", [False, True])
+def test_the_set_up_cell_installs_only_what_is_missing(tmp_path, monkeypatch, path, installed):
+    colab.write_runnable(path, tmp_path / path.name, "owner/name")
+    cells = nbformat.read(tmp_path / path.name, 4).cells
+    setup = next(cell for cell in cells if cell.cell_type == "code")
+    calls = []
+    output = types.SimpleNamespace(enable_custom_widget_manager=lambda: calls.append("widgets"))
+    monkeypatch.setitem(sys.modules, "google.colab", types.ModuleType("google.colab"))
+    monkeypatch.setitem(sys.modules, "google.colab.output", output)
+    monkeypatch.setattr("importlib.util.find_spec", lambda _: installed or None)
+    monkeypatch.setattr("subprocess.run", lambda command, **_: calls.append(command[-1]))
+    exec(setup.source, {})
+    assert calls == ["git+https://github.com/owner/name"] * (not installed) + ["widgets"]
+
+
+def test_without_npm_the_widgets_keep_their_recorded_answers(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("shutil.which", lambda _: None)
+    assets.write_assets(tmp_path, tmp_path / "cache")
+    assert "npm is not installed" in capsys.readouterr().out
+    assert "const PYODIDE = false" in (tmp_path / "widgets.js").read_text()
+    assert len(list(tmp_path.glob("recordings/*.js"))) == 15
+
+
+def test_the_guide_runs_and_prints_what_it_says():
+    blocks = re.findall(
+        r"```python\n(.*?)```", (ROOT / "book/reference/guide.md").read_text(), re.S
+    )
+    code = "import torch; torch.manual_seed(0)\n" + "\n".join(blocks)
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    promised = re.findall(r"print\(.*\)  # (.*)", code)
+    assert len(promised) >= 5
+    assert [line for line in printed if line in promised] == promised
+
+
+def test_the_readme_shows_todays_analysis(cli):
+    assert cli("analyse", "a xor b")[1] in (ROOT / "README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [("predictors", {"beta": "a + b", "values": 5}), ("xor", {"beta": "a and b or c", "seeds": 1})],
+)
+def test_a_chapter_runs_alone_with_another_program(tmp_path, monkeypatch, name, parameters):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    options = {"cwd": tmp_path, "progress_bar": False}
+    path = ROOT / "book" / f"{name}.ipynb"
+    done = papermill.execute_notebook(path, None, {**parameters, "epochs": 1}, **options)
+    figures = [o.data for cell in done.cells for o in cell.get("outputs", []) if "data" in o]
+    assert any(f"({parameters['beta']}, independent" in str(figure) for figure in figures)
