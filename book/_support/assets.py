@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import lark
+
 import nesy
 from nesy.logic import FAMILIES
 from nesy.widgets import answers

@@ -1,6 +1,7 @@
 """The `nesy` command. Each subcommand imports its library only when it runs."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -29,6 +30,9 @@ def parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status: 2 for bad input."""
     options = parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Reports have arrows, which some consoles cannot show.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         print(options.run(options), flush=True)
     except NesyError as error:

@@ -13,10 +13,10 @@ from nesy.logic.clock import Clock
 from nesy.logic.collecting import CollectionPlan, plan_collection
 from nesy.logic.concepts import ConceptList
 from nesy.logic.diagram import World
-from nesy.logic.errors import LimitError, NesyError
+from nesy.logic.errors import LimitError, NesyError, check_choice
 from nesy.logic.labelling import LabelPlan, plan_labels
 from nesy.logic.program import Program, Source, Support
-from nesy.logic.remappings import Listed, Remapping, RemappingSet, find_remappings
+from nesy.logic.remappings import FAMILIES, Listed, Remapping, RemappingSet, find_remappings
 from nesy.logic.remappings.listed import Given
 
 SHOWN_WORLDS = 16
@@ -127,6 +127,7 @@ def analyse(
     seconds is marked: a count as inexact, a verdict as None, a plan as not proved smallest.
     """
     clock = Clock(time_limit)
+    check_choice("family", family, FAMILIES)
     if not isinstance(program, Program):
         program = Program(program, concepts=concepts, values=values, support=support)
     elif concepts is not None or values is not None:

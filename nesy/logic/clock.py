@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Real
 
 from nesy.logic.errors import LimitError, NesyError
 
@@ -19,10 +20,10 @@ class OutOfBudgetError(LimitError):
 class Clock:
     """Searches call `tick`, which raises once the innermost `allow` has run out."""
 
-    def __init__(self, limit: float) -> None:
-        if not isinstance(limit, int | float) or not limit > 0:
+    def __init__(self, limit: object) -> None:
+        if not isinstance(limit, Real) or not float(limit) > 0:
             raise NesyError(f"the time limit must be a positive number of seconds, not {limit!r}")
-        self.limit = limit
+        self.limit = float(limit)
         self._deadline = math.inf
 
     @contextmanager

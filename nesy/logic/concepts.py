@@ -41,6 +41,8 @@ def with_sizes(listed: ConceptList, sizes: Iterable[int]) -> tuple[Concept, ...]
     entries: Iterable[str | tuple[str, int]]
     if isinstance(listed, str):
         entries = [_entry(text) for text in listed.split(",") if text.strip()]
+    elif not isinstance(listed, Iterable):
+        raise NesyError(f'concepts are listed by name, as in "a,b:10", not as {listed!r}')
     else:
         entries = listed.items() if isinstance(listed, Mapping) else listed
     pairs = zip(entries, sizes, strict=False)
@@ -58,7 +60,7 @@ def with_sizes(listed: ConceptList, sizes: Iterable[int]) -> tuple[Concept, ...]
         check_whole(f"the number of values of {name}", count, 2)
         if count > limits.VALUES:
             raise LimitError(f"{name} has {count:,} values, past the limit of {limits.VALUES}")
-    return concepts
+    return tuple(Concept(name, int(count)) for name, count in concepts)
 
 
 def check_world(concepts: Sequence[Concept], world: Sequence[Any]) -> tuple[int, ...]:

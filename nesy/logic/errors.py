@@ -1,7 +1,10 @@
 """The errors that bad input raises, and helpers to word them."""
 
+import math
 from collections.abc import Collection
 from difflib import get_close_matches
+from numbers import Integral
+from typing import Any
 
 
 class NesyError(ValueError):
@@ -26,11 +29,13 @@ def check_choice(kind: str, word: str, choices: Collection[str]) -> None:
         raise NesyError(f"unknown {kind} {word!r}.{hint} Choose from: {', '.join(choices)}.")
 
 
-def check_whole(name: str, number: object, least: int, most: int | None = None) -> None:
-    """Refuse anything but a whole number in range."""
-    if type(number) is not int or number < least or (most is not None and number > most):
-        span = f"of at least {least}" if most is None else f"from {least} to {most}"
+def check_whole(name: str, number: Any, least: int, most: float = math.inf) -> int:
+    """`number` as a plain integer. Anything but a whole number in range is refused."""
+    whole = isinstance(number, Integral) and not isinstance(number, bool)
+    if not whole or not least <= int(number) <= most:
+        span = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
         raise NesyError(f"{name} must be a whole number {span}, not {number!r}")
+    return int(number)
 
 
 def pointing_at(text: str, position: int, message: str, hint: str = "") -> str:

@@ -8,23 +8,31 @@ from typing import Any
 
 from nesy.logic import limits
 from nesy.logic.concepts import Concept, describe
-from nesy.logic.diagram import Builder, Diagram
+from nesy.logic.diagram import Builder, Diagram, World
 from nesy.logic.errors import LimitError, NesyError
 
 Label = int | float | str | tuple["Label", ...]
 
 
 def parameter_names(function: Callable[..., Any]) -> list[str]:
-    """The parameters that `function` must be given, which name its concepts."""
+    """The parameters that `function` must be given. Empty where they are not all named."""
     try:
         parameters = list(inspect.signature(function).parameters.values())
     except ValueError:
-        parameters = []
+        return []
+    if any(p.kind is p.VAR_POSITIONAL for p in parameters):
+        return []
     positional = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
-    names = [p.name for p in parameters if p.kind in positional and p.default is p.empty]
-    if not names or any(p.kind is p.VAR_POSITIONAL for p in parameters):
-        raise NesyError("the function's parameters do not name its concepts: pass concepts=...")
-    return names
+    return [p.name for p in parameters if p.kind in positional and p.default is p.empty]
+
+
+def on_worlds(function: Callable[..., Any], concepts: Sequence[Concept]) -> Callable[[World], Any]:
+    """Pass a world to `function`: by name if its parameters are concepts, and else in order."""
+    names, wanted = [concept.name for concept in concepts], parameter_names(function)
+    if not wanted or not set(wanted) <= set(names):
+        return lambda world: function(*world)
+    places = [names.index(name) for name in wanted]
+    return lambda world: function(*(world[place] for place in places))
 
 
 def compile_function(function: Callable[..., Any], concepts: Sequence[Concept]) -> Diagram:
@@ -35,10 +43,10 @@ def compile_function(function: Callable[..., Any], concepts: Sequence[Concept]) 
             f"a function is called on every world, and {math.prod(sizes):,} are past the limit of "
             f"{limits.FUNCTION_WORLDS:,}. Write it as an expression, which lists no worlds."
         )
-    results = []
+    results, call = [], on_worlds(function, concepts)
     for world in product(*map(range, sizes)):
         try:
-            results.append(as_label(function(*world)))
+            results.append(as_label(call(world)))
         except Exception as error:
             raise NesyError(
                 f"the function failed when {describe(concepts, world)}: "

@@ -1,4 +1,4 @@
-"""How large an input may be. Past these, the answer is a quick `LimitError`."""
+"""How large an input, and the work on it, may be."""
 
 EXPRESSION_LENGTH = 20_000
 """Characters in an expression."""

@@ -35,12 +35,16 @@ def tally(analysis: Analysis) -> str:
 
 def headline(analysis: Analysis) -> str:
     """The verdict in one sentence."""
-    start = f"{textwrap.shorten(analysis.program.name, 70, placeholder=' …')} has {tally(analysis)}"
+    program, given = analysis.program, analysis.family not in FAMILIES
+    start = f"{_short(program.name, 70)} has {tally(analysis)}{' in the given set' * given}"
+    start += ", which lacks the identity" * (not analysis.found.has_identity)
     them = "it" if analysis.shortcuts == 1 and analysis.exact else "them"
-    if not analysis.shortcuts:
-        why = "the labels fix the concepts" if analysis.exact else "the search reached its limit"
-        return f"{start}: {why}."
-    if analysis.weak is None:
+    if not analysis.exact and not analysis.shortcuts:
+        return f"{start}: the search reached its limit."
+    if not analysis.shortcuts and not given:
+        partial = program.support_size < program.world_count
+        return f"{start}: the labels fix the concepts{' on the seen worlds' * partial}."
+    if analysis.weak is None or not analysis.shortcuts:
         return f"{start}."
     if analysis.completely_aware:
         return f"{start}, and an independent model can be completely aware of {them}."
@@ -57,8 +61,16 @@ def sections(analysis: Analysis) -> list[tuple[str, str]]:
     assumed = "The remappings that you gave."
     if family:
         assumed = f"{analysis.family}: {family.allows}, as when {family.architecture}."
-    seen = f"{program.support_size:,} of {program.world_count:,} seen in training"
-    rows = [("Family", assumed), ("Worlds", f"({_some(program.names, ',')}), {seen}.")]
+    labels = f"{len(program.labels):,} label{'s' * (len(program.labels) > 1)}"
+    worlds = f"{program.world_count:,} of ({_some(program.names, ', ')}), with {labels}."
+    seen = "All" if program.support_size == program.world_count else f"{program.support_size:,}"
+    rows = [("Program", _short(program.text, 200))] * (program.text != program.name)
+    rows += [("Family", assumed), ("Worlds", f"{worlds} {seen} seen in training.")]
+    values = zip(program.concepts, analysis.found.seen.values, strict=True)
+    if unseen := [
+        f"{name}={v}" for (name, size), met in values for v in range(size) if v not in met
+    ]:
+        rows.append(("Never seen", f"{_some(unseen)}."))
     if not analysis.exact:
         count = (
             f"The count is {formula} - 1, too long to write out."
@@ -148,10 +160,10 @@ def _labelling(analysis: Analysis) -> str:
     plan = analysis.labels
     if plan is None:
         return ""
-    count = f"{len(plan.values)} value{'s' * (len(plan.values) > 1)}"
     values = _some(str(v) if name is None else f"{name}={v}" for name, v in plan.values)
-    proof = "No fewer will do." if plan.smallest else "Fewer may do: this is not proved smallest."
-    return f"Label examples of {count} ({values}) to rule out every shortcut. {proof}"
+    which = f"{len(plan.values)} values: {values}" if plan.values[1:] else f"the value {values}"
+    proof = "and no fewer will do" if plan.smallest else "but it is not proved smallest"
+    return f"Label examples of {which}. That rules out every shortcut, {proof}."
 
 
 def _collecting(analysis: Analysis) -> str:
@@ -201,3 +213,8 @@ def _lists(worlds: Iterable[World]) -> list[list[int]]:
 def _some(items: Iterable[str], separator: str = ", ") -> str:
     listed = list(items)
     return separator.join(listed[:_LISTED] + ["…"] * (len(listed) > _LISTED))
+
+
+def _short(text: str, width: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= width else f"{text[: width - 1]}…"

@@ -9,7 +9,7 @@ from nesy.logic.compiler import compile_expression
 from nesy.logic.concepts import Concept, ConceptList, check_world, declare, natural_order
 from nesy.logic.diagram import Builder, Diagram, World
 from nesy.logic.errors import NesyError
-from nesy.logic.functions import compile_function, parameter_names
+from nesy.logic.functions import compile_function, on_worlds, parameter_names
 from nesy.logic.readers.dimacs import is_dimacs, read_dimacs
 from nesy.logic.readers.files import as_path, read_text
 from nesy.logic.readers.sheets import unpack
@@ -37,12 +37,16 @@ def compile_source(source: Source, listed: ConceptList | None, values: int | Non
     """β's diagram, with a named task's support."""
     if callable(source):
         name = getattr(source, "__name__", type(source).__name__)
-        concepts = declare(listed or parameter_names(source), values)
+        if not (listed := listed or parameter_names(source)):
+            raise NesyError("the function's parameters do not name its concepts: pass concepts=...")
+        concepts = declare(listed, values)
         return Compiled(name, name, concepts, compile_function(source, concepts))
     if path := as_path(source):
         text = read_text(path)
-        read = read_dimacs if is_dimacs(path, text) else read_truth_table
-        return Compiled(path.name, path.name, *read(path, text, listed, values))
+        if is_dimacs(path, text):
+            return Compiled(path.name, path.name, *read_dimacs(path, text, listed, values))
+        column, concepts, diagram = read_truth_table(path, text, listed, values)
+        return Compiled(path.name, f"{path.name}, with the labels in {column}", concepts, diagram)
     if not isinstance(source, str):
         raise NesyError(f"a program is an expression, a file or a function, not {source!r}")
     if name := task_name(source, concepts_listed=listed is not None):
@@ -61,8 +65,11 @@ def compile_support(support: Support | None, concepts: Sequence[Concept]) -> Dia
     builder, names = Builder([concept.values for concept in concepts]), [c.name for c in concepts]
     if support is None:
         return builder.constant(1)
+    if isinstance(support, str) and support.isdecimal():
+        support = [support]
     if callable(support):
-        diagram = compile_function(lambda *world: bool(support(*world)), concepts)
+        holds = on_worlds(support, concepts)
+        diagram = compile_function(lambda *world: bool(holds(world)), concepts)
     elif path := as_path(support):
         diagram = builder.indicator(read_support(path, concepts))
     elif isinstance(support, str) and support.isidentifier() and support not in names:

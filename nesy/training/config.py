@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import Annotated
 
 from pydantic import PlainSerializer, PlainValidator
@@ -33,14 +34,21 @@ class Config:
     """`lenet`, or the class of the encoder that was passed to `train`."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "program", as_program(self.program))
         check_choice("model", self.model, MODELS)
         check_choice("loss", self.loss, LOSSES)
-        check_whole("the seed", self.seed, 0, 2**63 - 1)
-        check_whole("the number of epochs", self.epochs, 1)
-        check_whole("the batch size", self.batch_size, 1)
-        if not isinstance(self.lr, int | float) or not 0 < self.lr < math.inf:
-            raise NesyError(f"the learning rate must be a positive number, not {self.lr!r}")
+        lr: object = self.lr
+        if not isinstance(lr, Real) or not 0 < float(lr) < math.inf:
+            raise NesyError(f"the learning rate must be a positive number, not {lr!r}")
+        # Plain numbers, in place of numpy's, so that the config can be stored.
+        plain = {
+            "program": as_program(self.program),
+            "seed": check_whole("the seed", self.seed, 0, 2**63 - 1),
+            "epochs": check_whole("the number of epochs", self.epochs, 1),
+            "batch_size": check_whole("the batch size", self.batch_size, 1),
+            "lr": float(lr),
+        }
+        for name, value in plain.items():
+            object.__setattr__(self, name, value)
         _check_learnable(self.program)
         check_digits(self.program)
         MODELS[self.model].check(self.program)

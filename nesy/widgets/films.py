@@ -28,8 +28,8 @@ def film(run: Run) -> dict[str, Any]:
 
 def outcome(run: Run) -> str:
     return (
-        f"On the whole test set, {run.metrics.label_accuracy:.1%} of labels and "
-        f"{run.metrics.concept_accuracy:.1%} of concepts end up right. "
+        f"On the whole test set, {run.metrics.label_accuracy:.2%} of labels and "
+        f"{run.metrics.concept_accuracy:.2%} of concepts end up right. "
         f"It learned {run.learned.description}."
     )
 

@@ -56,7 +56,7 @@ def test_text_presets_table_and_atlas_stay_in_step(page, visit):
     expect(page.locator(".nesy-atlas")).to_contain_text("just as a and b does")
 
     page.get_by_label("(1,1) is seen").uncheck()
-    expect(status).to_contain_text("2 shortcuts")
+    expect(status).to_contain_text("1 shortcut")
     assert "unseen=1%2C1" in page.url
     page.get_by_label("Preset").select_option("MNIST-Half")
     expect(status).to_contain_text("mnist-half has 2 shortcuts")

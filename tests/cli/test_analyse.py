@@ -23,7 +23,7 @@ def test_the_report_leads_with_the_verdict_and_needs_no_torch():
         [sys.executable, "-c", script], text=True
     ).splitlines()
     assert report[0] == "xor has 1 shortcut, and an independent model cannot be aware of it."
-    assert "shared" in report[2]
+    assert "shared" in report[3]
     assert {"torch", "numpy"}.isdisjoint(modules.split())
 
 

@@ -74,6 +74,12 @@ def test_the_whole_analysis(family, method, cases=120, first=0):
         assert analysis.labels.smallest
 
 
+def test_sifting_a_sample_of_the_support(monkeypatch):
+    monkeypatch.setattr("nesy.logic.remappings.searched.LARGE_SUPPORT", 0)
+    monkeypatch.setattr("nesy.logic.remappings.searched._SAMPLE", 3)
+    test_the_whole_analysis("shared", None)
+
+
 def check_weak_verdict(verdict, listed, support, uniform):
     if verdict.holds:
         weights = [1] * len(listed) if verdict.witness == "uniform" else verdict.witness

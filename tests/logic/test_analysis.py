@@ -201,3 +201,13 @@ def test_names_stay_text_in_html():
     assert "<img" not in html
     assert "&lt;img src=x&gt;" in html
     assert "&lt;lambda&gt;" in html
+
+
+def test_the_headline_claims_no_more_than_was_asked():
+    narrow = repr(analyse("a + b", values=3, support=[(0, 0)]))
+    assert "fix the concepts on the seen worlds" in narrow
+    assert "a=1, a=2, b=1, b=2" in narrow
+    assert repr(analyse("xor", remappings=[{}])).startswith(
+        "xor has no shortcuts in the given set."
+    )
+    assert "lacks the identity" in repr(analyse("xor", remappings=[lambda a, b: (1 - a, 1 - b)]))

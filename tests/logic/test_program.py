@@ -83,3 +83,14 @@ def test_short_names_joined_by_a_hyphen_subtract():
 def test_logic_needs_neither_torch_nor_numpy():
     script = "import sys, nesy; nesy.Program('xor'); print({'torch', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_parameters_named_after_concepts_are_bound_by_name():
+    assert Program(lambda a, b: a - b, concepts="b:3,a") == Program("a - b", concepts="b:3,a")
+    assert Program(lambda b: b, concepts="a,b") == Program("b", concepts="a,b")
+
+
+def test_numpy_sizes_and_a_support_of_one_quoted_world():
+    program = Program("a + b", values=np.int64(3), support="02")
+    assert list(program.support.worlds()) == [(0, 2)]
+    assert json.loads(json.dumps(program.to_dict()))["concepts"] == {"a": 3, "b": 3}

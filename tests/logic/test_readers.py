@@ -41,6 +41,9 @@ def as_people_save(text):
         "My experiment\nSaved on Monday, by me\n\n" + text,
         "My experiment,,\n,,\n" + text.replace("\n", "\n,,\n"),
         "# a comment\n" + text,
+        f"```csv\n{text}```\n",
+        text.replace("0", "0E+00").replace("1", "1.00E+00"),
+        text.replace("\n", ",checked\n").replace("checked", "remarks", 1),
         text.replace("\n", ",,\n"),
         "".join(f",{line}\n" for line in text.split()),
         re.sub(r"\w+", r'"\g<0>"', text),
@@ -74,12 +77,33 @@ def test_a_truth_table_without_names_gets_letters(saved, text):
     assert Program(saved(text)) == Program("a -> b")
 
 
+@pytest.mark.parametrize(
+    ("header", "labels", "names", "count"),
+    [
+        ("t,f,label", "0 1 1 0", ("t", "f"), 2),
+        ("0,1,label", "01 1 001 1", ("0", "1"), 3),
+        ("y,x,sum", "T F N 1", ("y", "x"), 4),
+        ("p,q,action", 'stop;left go;on "(0,1)" "(0,\t1)"', ("p", "q"), 3),
+    ],
+)
+def test_unusual_names_and_labels(saved, header, labels, names, count):
+    rows = zip(all_worlds((2, 2)), labels.split(" "), strict=True)
+    program = Program(saved(header + "".join(f"\n{a},{b},{label}" for (a, b), label in rows)))
+    assert (program.names, len(program.labels)) == (names, count)
+    assert repr(header.rpartition(",")[2]) in repr(analyse(program))
+
+
+def test_two_columns_that_could_be_the_label_are_refused(saved):
+    with pytest.raises(NesyError, match="name one column 'label'"):
+        Program(saved("a,b,sum,carry\n0,0,0,0\n0,1,1,0\n1,0,1,0\n1,1,0,1\n"), concepts="a,b")
+
+
 def test_a_table_sets_sizes_and_listed_concepts_pick_its_columns(saved):
     rows = "".join(
         f"{b},note,{a},{'Even' if (a + b) % 2 == 0 else 'odd'}\n" for a, b in all_worlds((3, 2))
     )
     program = Program(
-        saved("B,remark,A,parity\n" + rows.replace("Even", "EVEN ", 1)), concepts="a,b"
+        saved("B,remark,A,Label\n" + rows.replace("Even", "EVEN ", 1)), concepts="a,b"
     )
     assert program == Program(lambda a, b: "odd" if (a + b) % 2 else "EVEN", concepts="a:3,b")
 
@@ -92,6 +116,11 @@ def test_a_table_sets_sizes_and_listed_concepts_pick_its_columns(saved):
         SUPPORT.partition("\n")[2],
         "C,label,a,b\n0,x,0,1\n0,,1,1\n1,y,0,0\n1,y,0,0\n",
         "010\n110\n001\n",
+        str(np.array(SEEN)),
+        str([list(world) for world in SEEN]),
+        'seen:\n  - "010"\n  - "110"\n  - "001"\n',
+        "2026-01-31\n" + SUPPORT,
+        "# c b a\n0 1 0\n0 1 1\n1 0 0\n",
         'worlds\n"010"\n"110"\n"001"\n',
         "(0, 1, 0)\n(1, 1, 0)\n[0, 0, 1]\n",
         '["010", "110", "001"]',
@@ -114,6 +143,7 @@ def test_a_support_as_people_save_it(saved, text):
         frame(SUPPORT)[["c", "a", "b"]],
         ["010", "110", "001"],
         lambda *world: world in SEEN,
+        lambda c, b, a: (a, b, c) in SEEN,
         "b != c and not (a and c)",
     ],
 )
@@ -130,7 +160,7 @@ def test_a_support_in_python(support):
         "p cnf 3 2\n1 -2 0\n2 3",
         "p cnf 3 2\n1 -2 0\n2 3 0\n0\n",
         "p cnf 3 4\nc ind 1 2 3 0\nw 1 0.5\n1 -2 1 0\n2 3 0\n2 3 0\n1 -1 0\n",
-        "1 -2 0\n2 3 0\n",
+        "% no header\n1 -2 0\n% second\n2 3 0\n0\n",
         "c caf\xe9\n".encode("latin-1") + CNF.encode(),
     ],
 )
@@ -179,6 +209,8 @@ def test_random_cnf_against_direct_evaluation(saved):
         ("f.cnf", CNF.replace("2 3 0\n", ""), "line 2: the header promises 2 clauses"),
         ("f.cnf", CNF.replace("cnf", "wcnf"), "line 2: expected one 'p cnf"),
         ("f.cnf", "p cnf 1000000000 1\n1 0\n", "past the limit"),
+        ("f.cnf", "1 2\n-1 3\n", "line 1: without a 'p cnf' header"),
+        ("t.csv", TABLE.replace("0,1,1", "0,1,#DIV/0!"), "line 3: the label is missing"),
         ("f.cnf.gz", CNF, "cannot read"),
     ],
 )
@@ -196,6 +228,10 @@ def test_a_faulty_program_file_is_pointed_at(saved, name, text, message):
         ("010\n10\n", "line 2: expected 3 values"),
         ("01x\n010\n", "line 1: "),
         ("0,1,x\n0,1,0\n", "line 1: c takes"),
+        (SUPPORT + "#DIV/0!,1,1\n", "line 5: a takes"),
+        ("0,0,0\n" + SUPPORT, "line 1: this looks like a row"),
+        ("O10\n010\n", "line 1: this looks like a row"),
+        ("(-1,0,0)\n(0,1,0)\n", "line 1: "),
         ("a,b,c\n", "no rows"),
         ("\n", "the support is empty"),
     ],
@@ -205,7 +241,7 @@ def test_a_faulty_support_is_pointed_at(saved, text, message):
         Program("a + b + c", support=saved(text))
 
 
-@pytest.mark.parametrize("name", ["missing.cnf", "no/such.csv", "./rules"])
+@pytest.mark.parametrize("name", ["missing.cnf", "no/such.csv", "./rules", "folder/rules"])
 def test_a_missing_file_is_called_that(name):
     with pytest.raises(NesyError, match="no such file"):
         Program(name)

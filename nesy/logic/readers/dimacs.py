@@ -45,9 +45,9 @@ def _parse(path: Path, text: str) -> tuple[int, list[list[int]], list[list[int]]
     for number, raw in enumerate(text.split("\n"), 1):
         line = raw.strip().lower()
         # SATLIB's files end in a line "%" and then a stray "0".
-        if line.startswith(("%", "\x1a")):
+        if line in ("%", "\x1a"):
             break
-        if not line or line.startswith(("c", "#", "w ")):
+        if not line or line.startswith(("c", "#", "%", "w ")):
             continue
         if line.startswith("p"):
             match = re.fullmatch(r"p\s+cnf\s+([0-9]{1,18})\s+([0-9]{1,18})(\s+0)?", line)
@@ -69,9 +69,13 @@ def _parse(path: Path, text: str) -> tuple[int, list[list[int]], list[list[int]]
                 raise fault(path, number, f"variable {largest}, but the header has {header[0]}")
             if int(word):
                 literals.append(int(word))
-            elif literals or header is None or len(clauses) + len(parities) < header[1]:
+            elif literals or (header and len(clauses) + len(parities) < header[1]):
                 kind.append(literals)
                 kind, literals = clauses, []
+        if literals and header is None:
+            raise fault(
+                path, number, "without a 'p cnf' header, each line must end its clause in 0"
+            )
     if literals:
         kind.append(literals)
     if header and header[1] != (found := len(clauses) + len(parities)):

@@ -12,6 +12,7 @@ from typing import Any
 
 from nesy.logic import limits
 from nesy.logic.errors import LimitError, NesyError
+from nesy.logic.tasks import TASKS
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
@@ -22,10 +23,11 @@ def as_path(source: object) -> Path | None:
         return Path(source)
     if not isinstance(source, str) or "\n" in source or "\0" in source:
         return None
-    # No expression ends in a dot and letters, or starts as a path does.
-    if re.search(r"\.[A-Za-z]\w*$|^(\.{0,2}|~)/\w", source):
+    # No expression ends in a dot and letters, or has a lone slash. But a/b is a slip for a // b.
+    if re.search(r"\.[A-Za-z]\w*$|^(\.{0,2}|~)/\w|^[\w.-]{3,}(/[\w.-]+)+$", source):
         return Path(os.path.expanduser(source))  # noqa: PTH111 (Path's version can raise)
-    return Path(source) if "/" in source and os.path.isfile(source) else None  # noqa: PTH113
+    plain = len(source) < 3 or source.lower() in TASKS
+    return Path(source) if not plain and os.path.isfile(source) else None  # noqa: PTH113
 
 
 def read_text(path: Path) -> str:

@@ -15,6 +15,11 @@ from nesy.logic.readers.files import fault
 
 _WORDS = {"false": 0, "true": 1, "f": 0, "t": 1, "no": 0, "yes": 1}
 _INDEX = re.compile(r"|unnamed: ?\d+|index|#", re.IGNORECASE)
+# Excel's "sep=", Markdown's rules and fences, and comments, but not an error such as #DIV/0!.
+_DECORATION = re.compile(r"sep=.$|[-|:+ ]{3,}$|```|#(?![,;\t]|[A-Z/0]+[!?]|N/A)")
+# Digits with at most one letter among them are no title, unless they are a date.
+_MISTYPED = re.compile(r"(?!\d+[-/.]\d+[-/.]\d)(?=.*\d)[\W\d]*[^\W\d]?[\W\d]*")
+LABEL_NAMES = ("label", "labels", "target", "output", "out", "result", "β", "beta")
 _PACKED = re.compile(r"[(\[]?[0-9][0-9,; ]*[)\]]?")
 
 
@@ -69,7 +74,7 @@ def as_integer(cell: str) -> int | None:
     """`1`, `1.0`, `1,00`, `TRUE` or `yes` as 1. None for anything that is not a whole number."""
     if match := re.fullmatch(r"([-+]?[0-9]{1,18})(?:\.0*|,00?)?", cell):
         return int(match[1])
-    if re.fullmatch(r"[-+]?[0-9]\.[0-9]+e[-+]0[0-9]", cell.lower()) and float(cell).is_integer():
+    if re.fullmatch(r"[-+]?[0-9](\.[0-9]+)?e[-+]0[0-9]", cell.lower()) and float(cell).is_integer():
         return int(float(cell))
     return _WORDS.get(cell.lower())
 
@@ -81,13 +86,19 @@ def unpack(cell: str) -> list[str]:
 
 def read_sheet(path: Path, text: str, names: Sequence[str] = ()) -> Sheet:
     """Split `text`, and find its header: the row with all the `names`, or that above the data."""
-    rows, wanted = _rows(path, text), {name.casefold() for name in names}
+    wanted = {name.casefold() for name in names}
+    rows = _rows(path, text, wanted)
     named = (i for i, row in enumerate(rows) if wanted <= {cell.casefold() for cell in row.cells})
     start = next(named, -1) + 1 if wanted else 0
     by_name = start > 0
     if not by_name and rows:
         usual = Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
         start = next((i for i, row in enumerate(rows) if _is_data(row, usual)), len(rows))
+    for skipped in rows[: start - by_name]:
+        if _MISTYPED.fullmatch(" ".join(skipped.cells)):
+            raise fault(
+                path, skipped.line, "this looks like a row of values, but cannot be one here"
+            )
     header, rows = rows[start - 1] if start else None, rows[start:]
     if not rows:
         raise NesyError(f"{path} has no rows of values")
@@ -114,18 +125,31 @@ def _is_data(row: Row, usual_width: int) -> bool:
     values = [cell for cell in filled if as_integer(cell) is not None or _PACKED.fullmatch(cell)]
     if len(filled) == usual_width == 1 and re.fullmatch(r"[0-9]\S*", filled[0]):
         return True  # A world, even with a slip in it.
-    if all(cell.lower() in ("t", "f") for cell in values) and len(filled) - len(values) > 1:
+    if values == filled[:-1] and filled[-1].lower() in LABEL_NAMES:
+        return False  # Columns that pandas has numbered, and then the label's.
+    if set(values) <= {"t", "f"} and len(set(values)) == len(values) < len(filled):
         return False  # Columns named f or t.
     return len(values) == len(filled) or (bool(values) and len(row.cells) == usual_width)
 
 
-def _rows(path: Path, text: str) -> list[Row]:
-    lines = [line.strip(" ") for line in text.split("\n")]
-    lines = ["" if re.match(r"sep=.$|#(?![,;\t])|[-|:+ ]{3,}$", line) else line for line in lines]
+def _content(line: str, wanted: set[str]) -> str:
+    """The line without its decoration. A comment that names the columns is numpy's header."""
+    if (
+        line.startswith("#")
+        and wanted
+        and wanted == set(re.findall(r"[^\s#,;|]+", line.casefold()))
+    ):
+        return line.lstrip("# ")
+    return "" if _DECORATION.match(line) else line
+
+
+def _rows(path: Path, text: str, wanted: set[str]) -> list[Row]:
+    lines = [_content(line.strip(" "), wanted) for line in text.split("\n")]
     sample = [re.sub(r'"[^"]*"|\([^)]*\)|\[[^\]]*\]', "", line) for line in lines if line][-200:]
     # The separator is on most lines. A comma is the last choice, as it may be a decimal mark.
-    common = (mark for mark in "\t;|," if 2 * sum(mark in line for line in sample) > len(sample))
-    mark = next(common, " ")
+    tally = {mark: sum(mark in line for line in sample) for mark in "\t;|,"}
+    mark = max(tally, key=tally.__getitem__)
+    mark = mark if 2 * tally[mark] > len(sample) else " "
     if mark == " ":
         lines = [re.sub(r"^[(\[](.*)[)\]],?$", r'"(\1)"', line) for line in lines]
     reader = csv.reader(io.StringIO("\n".join(lines)), delimiter=mark, skipinitialspace=True)

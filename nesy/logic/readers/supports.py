@@ -10,7 +10,8 @@ from nesy.logic.errors import NesyError, did_you_mean
 from nesy.logic.readers.files import fault, read_text
 from nesy.logic.readers.sheets import Row, Sheet, has_counting_header, read_sheet, unpack
 
-_QUOTED = re.compile(r"[\"']([0-9]{2,})[\"']")
+_ITEM = re.compile(r"""["']([0-9]{2,})["']|[\[(]([-0-9., ]+)[\])]""")
+_BETWEEN_ITEMS = re.compile(r"\s*(\w+:\s*)?[\[-][\s\[\],-]*")
 
 
 def read_support(path: Path, concepts: Sequence[Concept]) -> set[World]:
@@ -18,11 +19,8 @@ def read_support(path: Path, concepts: Sequence[Concept]) -> set[World]:
     text, names = read_text(path), [concept.name for concept in concepts]
     if not text.strip():
         raise NesyError(f"the support is empty: {path} has no rows")
-    if re.fullmatch(r"\s*[\[-][\s\[\],-]*", _QUOTED.sub("", text)) and _QUOTED.search(text):
-        # rsbench's lists, in either of YAML's spellings: ["010", "110"], or a "- " on each line.
-        lines = enumerate(text.split("\n"), 1)
-        listed = Sheet(path, None, [Row(n, list(w)) for n, x in lines for w in _QUOTED.findall(x)])
-        return {listed.world(row, row.cells, concepts) for row in listed.rows}
+    if listed := _listed(text):
+        return {Sheet(path, None, listed).world(row, row.cells, concepts) for row in listed}
     sheet = read_sheet(path, text, names)
     named = [sheet.column(name) for name in names]
     columns = [column for column in named if column is not None]
@@ -42,3 +40,11 @@ def read_support(path: Path, concepts: Sequence[Concept]) -> set[World]:
     if has_counting_header(sheet) and any(i >= c.values for i, c in enumerate(concepts)):
         rows = rows[1:]
     return {sheet.world(row, row.cells, concepts) for row in rows}
+
+
+def _listed(text: str) -> list[Row]:
+    """The worlds of a list in JSON or YAML, as rsbench's ["010", "110"] or [[0, 1], [1, 1]]."""
+    if not _BETWEEN_ITEMS.fullmatch(_ITEM.sub("", text)):
+        return []
+    lines = enumerate(text.split("\n"), 1)
+    return [Row(n, unpack(a or b)) for n, line in lines for a, b in _ITEM.findall(line)]

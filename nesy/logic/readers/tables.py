@@ -14,7 +14,7 @@ from nesy.logic.errors import NesyError
 from nesy.logic.functions import Label
 from nesy.logic.readers.files import fault
 from nesy.logic.readers.sheets import (
-    Row,
+    LABEL_NAMES,
     Sheet,
     as_integer,
     has_counting_header,
@@ -22,13 +22,16 @@ from nesy.logic.readers.sheets import (
     unpack,
 )
 
-_LABEL_NAMES = ("label", "labels", "target", "class", "output", "result", "β", "beta")
+_MISSING = re.compile(r"|nan|n/?a|null|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
 
 
 def read_truth_table(
     path: Path, text: str, listed: ConceptList | None, values: int | None
-) -> tuple[tuple[Concept, ...], Diagram]:
-    """Concepts have the values that the table shows, unless `listed` or `values` says otherwise."""
+) -> tuple[str, tuple[Concept, ...], Diagram]:
+    """The label's column in words, the concepts and β.
+
+    Concepts have the values that the table shows, unless `listed` or `values` says otherwise.
+    """
     names = [concept.name for concept in declare(listed)] if listed else []
     sheet = read_sheet(path, text, names)
     if has_counting_header(sheet):
@@ -41,16 +44,15 @@ def read_truth_table(
 
 def _read(
     sheet: Sheet, listed: ConceptList | None, names: list[str], values: int | None
-) -> tuple[tuple[Concept, ...], Diagram]:
+) -> tuple[str, tuple[Concept, ...], Diagram]:
     names, cells, label = _columns(sheet, names)
     unsized = [Concept(name, limits.VALUES) for name in names]
     shown = [sheet.world(row, part, unsized) for row, part in zip(sheet.rows, cells, strict=True)]
     largest = [values or max(2, max(column) + 1) for column in zip(*shown, strict=True)]
     concepts = with_sizes(listed or names, largest)
     table: dict[World, tuple[Label, int]] = {}
-    spellings: dict[str, str] = {}
-    for row, part in zip(sheet.rows, cells, strict=True):
-        world, result = sheet.world(row, part, concepts), _label(sheet, row, label, spellings)
+    for row, part, result in zip(sheet.rows, cells, _labels(sheet, label), strict=True):
+        world = sheet.world(row, part, concepts)
         earlier, line = table.setdefault(world, (result, row.line))
         if earlier != result:
             said = f"{describe(concepts, world)} has the label {result!r}"
@@ -61,9 +63,11 @@ def _read(
         first = describe(concepts, next(world for world in worlds if world not in table))
         raise NesyError(
             f"{sheet.path} has no row for {first} ({missing:,} missing in all). A truth table "
-            "needs every world; give those seen in training as the support."
+            "needs every world; give those seen in training as the support. If a column is not a "
+            "concept, list the concepts."
         )
-    return concepts, Builder(sizes).tabulate([table[world][0] for world in worlds])
+    column = f"column {sheet.header.cells[label]!r}" if sheet.header else "its last column"
+    return column, concepts, Builder(sizes).tabulate([table[world][0] for world in worlds])
 
 
 def _columns(sheet: Sheet, names: list[str]) -> tuple[list[str], list[list[str]], int]:
@@ -72,13 +76,17 @@ def _columns(sheet: Sheet, names: list[str]) -> tuple[list[str], list[list[str]]
         raise fault(sheet.path, sheet.rows[0].line, "a truth table needs concepts and a label")
     named = [sheet.column(name) for name in names]
     free = [column for column in range(sheet.width) if column not in named]
-    # A column named y is the label only at the front, since x, y and z are often concepts.
-    front = [0] if sheet.column("y") == 0 and sheet.column("z") is None else []
-    candidates = [*map(sheet.column, _LABEL_NAMES), *front, *reversed(free)]
+    candidates = [sheet.column(name) for name in LABEL_NAMES]
+    # Beside an x or a z, a y is a concept too.
+    if names or (sheet.column("x") is None and sheet.column("z") is None):
+        candidates.append(sheet.column("y"))
     label = next((column for column in candidates if column in free), None)
-    if label is None:
-        raise NesyError(f"{sheet.path} has no column left for the label")
+    if label is None and sheet.header and names and None not in named and len(free) != 1:
+        raise fault(sheet.path, sheet.header.line, "name one column 'label', beside the concepts")
+    label = free[-1] if label is None else label
     columns = [column for column in range(sheet.width) if column != label]
+    if not names:
+        columns = _without_remarks(sheet, columns)
     widths = {len(unpack(row.cells[columns[0]])) for row in sheet.rows}
     if len(columns) == 1 and None in (named or [None]) and min(widths) > 1:
         cells = [unpack(row.cells[columns[0]]) for row in sheet.rows]
@@ -98,18 +106,35 @@ def _columns(sheet: Sheet, names: list[str]) -> tuple[list[str], list[list[str]]
     return names or _default_names(len(columns)), cells, label
 
 
+def _without_remarks(sheet: Sheet, columns: list[int]) -> list[int]:
+    """A column with no values in it is not a concept, if the others tell the rows apart."""
+    kept = [c for c in columns if any(as_integer(row.cells[c]) is not None for row in sheet.rows)]
+    worlds = {tuple(row.cells[column] for column in kept) for row in sheet.rows}
+    return kept if kept and len(worlds) == len(sheet.rows) else columns
+
+
 def _default_names(count: int) -> list[str]:
     return list(ascii_lowercase[:count]) if count <= 26 else [f"x{i + 1}" for i in range(count)]
 
 
-def _label(sheet: Sheet, row: Row, column: int, spellings: dict[str, str]) -> Label:
-    cell = row.cells[column]
-    if not cell or cell.lower() in ("nan", "#n/a", "n/a", "na", "null"):
-        raise fault(sheet.path, row.line, "the label is missing")
-    if (number := as_integer(cell)) is not None:
-        return number
-    if re.fullmatch(r"[-+]?[0-9]{0,18}\.[0-9]{1,18}", cell):
-        return float(cell)
-    if "\ufffd" in cell:
-        raise fault(sheet.path, row.line, "this is not UTF-8 text. Save the file as UTF-8.")
-    return spellings.setdefault(" ".join(cell.casefold().split()), cell)
+def _labels(sheet: Sheet, column: int) -> list[Label]:
+    """Numbers if every label is one, and otherwise text, in which case and spacing do not count."""
+    for line, cells in sheet.rows:
+        if _MISSING.fullmatch(cells[column]):
+            raise fault(sheet.path, line, "the label is missing")
+        if "\ufffd" in cells[column]:
+            raise fault(sheet.path, line, "this is not UTF-8 text. Save the file as UTF-8.")
+    texts = [row.cells[column] for row in sheet.rows]
+    numbers = [number for text in texts if (number := _number(text)) is not None]
+    if len(numbers) == len(texts):
+        return list(numbers)
+    spellings: dict[str, str] = {}
+    return [spellings.setdefault("".join(text.casefold().split()), text) for text in texts]
+
+
+def _number(text: str) -> int | float | None:
+    if re.fullmatch(r"0[0-9]+", text):
+        return None  # A string of bits, in which 01 is not 1.
+    whole = as_integer(text)
+    decimal = re.fullmatch(r"[-+]?[0-9]{0,18}\.[0-9]{1,18}", text)
+    return float(text) if whole is None and decimal else whole

@@ -7,6 +7,7 @@ from nesy.logic.clock import Clock
 from nesy.logic.concepts import check_world, spell
 from nesy.logic.diagram import World
 from nesy.logic.errors import NesyError
+from nesy.logic.functions import on_worlds
 from nesy.logic.program import Program, check_listable
 from nesy.logic.remappings.maps import Remapping, WorldRemapping
 from nesy.logic.remappings.sets import RemappingSet
@@ -21,6 +22,8 @@ class Listed(RemappingSet):
 
     def __init__(self, program: Program, given: Iterable[Given], clock: Clock) -> None:
         super().__init__(program, "given", clock)
+        if isinstance(given, Mapping) or not isinstance(given, Iterable):
+            raise NesyError("remappings must be a list, such as [{}, lambda a, b: (a, 1 - b)]")
         check_listable([program.support_size], "a given remapping")
         worlds = list(program.support.worlds())
         tables = dict.fromkeys(
@@ -44,8 +47,9 @@ def _images(program: Program, worlds: list[World], remapping: Any, place: int) -
     try:
         for world in remapping if isinstance(remapping, Mapping) else ():
             check_world(program.concepts, world)
+        call = on_worlds(remapping, program.concepts) if callable(remapping) else None
         for world in worlds:
-            found = remapping(*world) if callable(remapping) else remapping.get(world, world)
+            found = call(world) if call else remapping.get(world, world)
             image = check_world(program.concepts, found)
             if program.diagram(image) != program.diagram(world):
                 raise NesyError(

@@ -1,6 +1,7 @@
 """The families that act through maps of values: `shared`, `separate` and `permuted`."""
 
 import math
+import random
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property, partial
@@ -13,13 +14,19 @@ from nesy.logic.diagram import World
 from nesy.logic.program import Program
 from nesy.logic.remappings.maps import Remapping, ValueRemapping
 from nesy.logic.remappings.sets import Pin, RemappingSet
-from nesy.logic.search.encoding import Encoding, InPlace
+from nesy.logic.search.encoding import Encoding, InPlace, Maps
 from nesy.logic.search.formulas import Formula, Formulas
 from nesy.logic.search.permuted import Permuted
 from nesy.logic.search.solver import Solutions, Solver
+from nesy.logic.support import SeenValues
 
 FEW = 1_000
 """Up to this many remappings, going through them answers a question sooner than a search."""
+
+LARGE_SUPPORT = 2_000
+"""Nodes in the support's diagram, past which a sample of it is tried first."""
+
+_SAMPLE = 100
 
 
 @final
@@ -32,14 +39,51 @@ class Searched(RemappingSet):
         self._identity = ValueRemapping(program, self.seen, range(len(unchanged)), unchanged)
         self._solutions: Solutions | None = None
         self.count, self.exact = 1, False
-        self._count(family, share=0.9 if family == "permuted" else 1)
+        if family == "shared" and sum(program.support.widths) > LARGE_SUPPORT:
+            with suppress(OutOfBudgetError), clock.allow(0.5):
+                self._sift()
+        if not self.exact:
+            self._count(family, share=0.9 if family == "permuted" else 1)
         if family == "permuted" and not self.exact:
             # Those that reorder nothing are far easier to count, and may be a better bound.
             self._count("separate", share=0.1)
 
+    def _sift(self) -> None:
+        """A sample of a large support often leaves few maps, which can be tried on all of it."""
+        program, rng = self.program, random.Random(0)
+        completions = program.support.completions(bool)
+        ranks = (rng.randrange(program.support_size) for _ in range(_SAMPLE))
+        worlds = [program.support.world_at(rank, completions) for rank in ranks]
+        if len(set(program.sizes)) > 1 or set().union(*worlds) != set().union(*self.seen.values):
+            return
+        encoding, solver = self._encode(program.with_support(worlds), "shared", pooled=False)
+        candidates = solver.solve(solver.problem.formula, 0)
+        if candidates.total > FEW:
+            return
+        kept = []
+        for rank in range(candidates.total):
+            values = [0] * len(encoding.domains)
+            candidates.fill(rank, values)
+            if self._keeps_labels(encoding.decode(values)[1]):
+                kept.append(values)
+        self._encoding, self._solutions = encoding, Solutions.of(kept)
+        self.count, self.exact = len(kept), True
+
+    def _keeps_labels(self, maps: Maps) -> bool:
+        truths, images = self.program.seen_diagram, self.program.diagram
+        pairs = {(0, 0)}
+        for true_layer, layer, values in zip(truths.layers, images.layers, maps, strict=True):
+            self.clock.tick()
+            pairs = {
+                (child, layer[other][values[value]])
+                for true, other in pairs
+                for value, child in enumerate(true_layer[true])
+            }
+        return all(truths.leaves[true] in (None, images.leaves[other]) for true, other in pairs)
+
     def _count(self, family: str, share: float) -> None:
         with suppress(OutOfBudgetError), self.clock.allow(share):
-            encoding, solver = self._encode(family, pooled=True)
+            encoding, solver = self._encode(self.program, family, pooled=True)
             solutions, exact = solver.count()
             if solutions.total >= self.count:
                 self._encoding, self._solver, self._solutions = encoding, solver, solutions
@@ -118,15 +162,16 @@ class Searched(RemappingSet):
     def _asked(self) -> tuple[Encoding, Solver]:
         """An encoding that can be asked about particular concepts."""
         if isinstance(self._encoding, Permuted) and self._encoding.pooled:
-            return self._encode(self.family, pooled=False)
+            return self._encode(self.program, self.family, pooled=False)
         return self._encoding, self._solver
 
-    def _encode(self, family: str, pooled: bool) -> tuple[Encoding, Solver]:
+    def _encode(self, program: Program, family: str, pooled: bool) -> tuple[Encoding, Solver]:
         formulas = Formulas(self.clock)
+        seen = self.seen if program is self.program else SeenValues(program.support)
         encoding = (
-            Permuted(self.program, self.seen, formulas, pooled)
+            Permuted(program, seen, formulas, pooled)
             if family == "permuted"
-            else InPlace(self.program, self.seen, formulas, shared=family == "shared")
+            else InPlace(program, seen, formulas, shared=family == "shared")
         )
         return encoding, Solver(formulas, encoding.problem())
 

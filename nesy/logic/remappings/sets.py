@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
+from numbers import Real
 from typing import NamedTuple
 
 from nesy.logic import limits
@@ -124,10 +125,11 @@ class RemappingSet(ABC):
         return {moved: found[moved] for moved in sorted(found, key=len)}
 
     def _weigh(self, world: World, weights: Sequence[float | Fraction]) -> dict[World, Fraction]:
+        weights = list(weights)
         if len(weights) != self.count:
             raise NesyError(f"{len(weights)} weights do not match {self.count:,} remappings")
-        if not all(0 <= weight < math.inf for weight in weights) or not any(weights):
-            raise NesyError("weights must be finite and not negative, and not all zero")
+        if not (all(isinstance(w, Real) and 0 <= w < math.inf for w in weights) and any(weights)):
+            raise NesyError("weights must be finite numbers, not negative and not all zero")
         shares: dict[World, Fraction] = {}
         for remapping, weight in zip(self, weights, strict=True):
             image = remapping.apply(world)
