@@ -17,6 +17,15 @@
     return changes;
   }
 
+  // The legend wraps onto more lines, and needs the room.
+  function fitPhone(layout) {
+    const top = layout.margin?.t ?? layout.template.layout.margin.t;
+    layout.font = { size: 11 };
+    if (top < 50) return;
+    layout.margin = { ...layout.margin, t: top + 20 };
+    layout.height += 20;
+  }
+
   // Plotly's own slider and buttons take only a pointer.
   function addKeys(plot) {
     plot.tabIndex = 0;
@@ -37,6 +46,7 @@
   async function draw(block) {
     const figure = JSON.parse(block.querySelector("script").textContent);
     const plot = block.appendChild(document.createElement("div"));
+    if (block.clientWidth < 480) fitPhone(figure.layout);
     await Plotly.newPlot(plot, { ...figure, config: CONFIG });
     const restyle = () => Plotly.relayout(plot, themed(figure.layout));
     new MutationObserver(restyle).observe(document.documentElement, { attributeFilter: ["data-theme"] });

@@ -62,10 +62,10 @@ def sections(analysis: Analysis) -> list[tuple[str, str]]:
     if family:
         assumed = f"{analysis.family}: {family.allows}, as when {family.architecture}."
     labels = f"{len(program.labels):,} label{'s' * (len(program.labels) > 1)}"
-    worlds = f"{program.world_count:,} of ({_some(program.names, ', ')}), with {labels}."
-    seen = "All" if program.support_size == program.world_count else f"{program.support_size:,}"
+    worlds = f"{program.world_count:,} over ({_some(program.names)}), with {labels}."
+    seen = "all" if program.support_size == program.world_count else f"{program.support_size:,}"
     rows = [("Program", _short(program.text, 200))] * (program.text != program.name)
-    rows += [("Family", assumed), ("Worlds", f"{worlds} {seen} seen in training.")]
+    rows += [("Family", assumed), ("Worlds", f"{worlds} Training shows {seen} of the worlds.")]
     values = zip(program.concepts, analysis.found.seen.values, strict=True)
     if unseen := [
         f"{name}={v}" for (name, size), met in values for v in range(size) if v not in met
