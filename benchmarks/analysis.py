@@ -1,5 +1,6 @@
 """How long the analyser takes, beside its targets and beside trying every candidate map."""
 
+import gc
 import json
 import random
 import sys
@@ -27,6 +28,7 @@ COMMANDS = [
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
+    gc.collect()  # So that no analysis pays for the garbage of those before it.
     started = time.perf_counter()
     work(*arguments)
     return time.perf_counter() - started

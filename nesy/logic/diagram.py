@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -112,6 +114,18 @@ class Diagram:
         return Diagram((*self.layers[:-1], last), leaves)
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A diagram is millions of small tuples and no cycle. Looking for one would double the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 class Builder:
     """Builds diagrams over the same concepts, and stops once they have cost too much."""
 
@@ -119,21 +133,24 @@ class Builder:
         self.sizes = tuple(sizes)
         self._spent = 0
 
+    @_without_collection()
     def unfold(
         self,
         start: Hashable,
         step: Callable[[int, Any], Iterable[Hashable]],
         finish: Callable[[Any], Hashable],
+        cost: int = 1,
     ) -> Diagram:
         """The diagram of a machine that reads one concept at a time.
 
         `step(depth, state)` gives the next state for each value, and `finish` the result.
+        An edge counts as `cost` of them towards the limit on work.
         """
         states: dict[Hashable, int] = {start: 0}
         layers, edges = [], 0
         for depth, size in enumerate(self.sizes):
             edges += len(states) * size
-            self.spend(len(states) * size, edges)
+            self.spend(len(states) * size * cost, edges)
             below: dict[Hashable, int] = {}
             number = below.setdefault
             layers.append([[number(s, len(below)) for s in step(depth, at)] for at in states])
@@ -161,6 +178,7 @@ class Builder:
             (0,) * len(operands),
             lambda depth, nodes: zip(*map(pick, tables[depth], nodes), strict=True),
             lambda nodes: function(*map(pick, leaves, nodes)),
+            cost=1 + len(operands) // 4,
         )
 
     def tabulate(self, results: Sequence[Hashable]) -> Diagram:

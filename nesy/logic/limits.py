@@ -18,7 +18,7 @@ VALUES = 100
 DIAGRAM_EDGES = 1_500_000
 """Edges in a decision diagram, before equal nodes are merged."""
 
-COMPILE_EDGES = 6_000_000
+COMPILE_EDGES = 4_000_000
 """Edges in all the diagrams built on the way to one program."""
 
 FUNCTION_WORLDS = 1_000_000

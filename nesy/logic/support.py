@@ -1,6 +1,6 @@
 """Which values are seen in training, alone and together."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from nesy.logic.bits import mask_of, members
 from nesy.logic.diagram import Diagram
@@ -19,6 +19,7 @@ class SeenValues:
         self.values = [sorted({value for _, value, _ in edges}) for edges in self._edges]
         """The seen values of each concept."""
         self._later = cache(self._find_later)
+        self.moved = lru_cache(maxsize=4096)(self._find_moved)
 
     def beside(self, concept: int, value: int, other: int) -> list[int]:
         """The values that `other` has in the seen worlds in which `concept` is `value`."""
@@ -27,6 +28,16 @@ class SeenValues:
         if other < concept:
             return list(members(self._later(other)[concept][value]))
         return [v for v, mask in enumerate(self._later(concept)[other]) if mask >> value & 1]
+
+    def _find_moved(
+        self, concept: int, source: int, results: tuple[int, ...]
+    ) -> list[tuple[int, int]]:
+        """Each (concept, value) that changes somewhere if `concept` is read from `source`."""
+        return [
+            (concept, value)
+            for value in self.values[concept]
+            if any(results[v] != value for v in self.beside(concept, value, source))
+        ]
 
     def _find_later(self, concept: int) -> dict[int, list[int]]:
         """For each value of each later concept, the mask of `concept`'s values seen with it."""

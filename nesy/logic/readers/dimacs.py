@@ -110,7 +110,7 @@ def _assume(
     """The clauses left by an assumption. Values that it forces cut dead ends off early."""
     left = list(clauses)
     while True:
-        builder.spend(len(left) // 3)
+        builder.spend(len(left) // 2)
         known = zeros | ones
         left = [(z & ~known, o & ~known) for z, o in left if not (z & zeros or o & ones)]
         for z, o in left:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import final
 
 from nesy.logic.concepts import check_world, spell
@@ -66,12 +66,8 @@ class ValueRemapping(Remapping):
 
     @cached_property
     def moved(self) -> frozenset[tuple[int, int]]:
-        return frozenset(
-            (concept, value)
-            for concept, (values, source) in enumerate(self._rules)
-            for value in self._seen.values[concept]
-            if any(values[v] != value for v in self._seen.beside(concept, value, source))
-        )
+        each = map(self._seen.moved, range(len(self.maps)), self.sources, self.maps)
+        return frozenset(chain.from_iterable(each))
 
     def _changes(self) -> list[str]:
         names, by_rule = self.program.names, dict[str, list[str]]()

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Real
 from typing import NamedTuple
 
@@ -40,6 +40,7 @@ class RemappingSet(ABC):
     def __init__(self, program: Program, family: str, clock: Clock) -> None:
         self.program, self.family, self.clock = program, family, clock
         self.seen = SeenValues(program.support)
+        self._images = lru_cache(maxsize=64)(self._tally_images)
 
     @abstractmethod
     def at(self, rank: int) -> Remapping:
@@ -84,7 +85,7 @@ class RemappingSet(ABC):
     def images(self, world: World) -> dict[World, int]:
         """Each image of `world`, in proportion to the remappings that send it there."""
         self.clock.tick()
-        return Counter([remapping.apply(world) for remapping in self.listing])
+        return self._images(world)
 
     def movable(self) -> set[tuple[int, int]]:
         """Each (concept, value) that some shortcut changes."""
@@ -123,6 +124,9 @@ class RemappingSet(ABC):
     def _by_moved(self) -> dict[frozenset[Pin], Remapping]:
         found = {self.pins_moved_by(r): r for r in reversed(self.listing) if not r.is_identity}
         return {moved: found[moved] for moved in sorted(found, key=len)}
+
+    def _tally_images(self, world: World) -> dict[World, int]:
+        return Counter([remapping.apply(world) for remapping in self.listing])
 
     def _weigh(self, world: World, weights: Sequence[float | Fraction]) -> dict[World, Fraction]:
         weights = list(weights)

@@ -50,6 +50,7 @@ class Permuted(Encoding):
                 [self.variable(size, value_of.get(b, 0), 2 * concept + 1) for b in range(blocks)]
             )
         self._free = cache(self._find_free)
+        self._layout = cache(self._find_layout)
         self._may_read = cache(self._find_may_read)
 
     def problem(self) -> Problem:
@@ -83,16 +84,19 @@ class Permuted(Encoding):
             for concept, index in enumerate(picked):
                 if index in pool and len(pool) > 1:
                     picked[concept] = free.pop(pool.index(index) - (len(pool) - len(free)))
-        sources = match([self.sources[index] for index in picked]) or []
-        maps = []
-        for concept, (index, source) in enumerate(zip(picked, sources, strict=True)):
-            blocks, entries = self.readings[index].blocks[source], self.entries[concept]
-            last = self.program.sizes[concept] - 1
-            inputs = range(self.program.sizes[source])
-            maps.append(
-                tuple(values[entries[blocks[v]]] if v in blocks else min(v, last) for v in inputs)
-            )
-        return tuple(sources), tuple(maps)
+        sources = match(tuple([self.sources[index] for index in picked])) or ()
+        maps = [
+            tuple([spare if entry is None else values[entry] for entry, spare in layout])
+            for layout in map(self._layout, range(len(picked)), picked, sources)
+        ]
+        return sources, tuple(maps)
+
+    def _find_layout(self, concept: int, index: int, source: int) -> list[tuple[int | None, int]]:
+        """For each value of `source`, its variable, and a result for when it was never seen."""
+        blocks, entries = self.readings[index].blocks[source], self.entries[concept]
+        last = self.program.sizes[concept] - 1
+        inputs = range(self.program.sizes[source])
+        return [(entries[blocks[v]] if v in blocks else None, min(v, last)) for v in inputs]
 
     def gives(self, concept: int, values: Callable[[int], Iterable[int]], result: int) -> Formula:
         arms = []
@@ -129,7 +133,7 @@ class Permuted(Encoding):
         free = pool if len(pool) == 1 else [index for index in pool if index not in taken]
         if free:
             after = tuple(sorted((*taken, free[0])))
-            if match([self.sources[index] for index in after]) is not None:
+            if match(tuple(self.sources[index] for index in after)) is not None:
                 yield free[0], mask_of(free), after
 
     def _rivals(self) -> list[list[list[int]]]:

@@ -5,8 +5,9 @@ and concepts that always agree can stand in for each other. To count each functi
 is given the set of *all* sources from which its new value could be computed.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from nesy.logic.bits import mask_of
 from nesy.logic.support import SeenValues
@@ -59,7 +60,8 @@ def all_readings(seen: SeenValues, tick: Callable[[], None]) -> list[Reading]:
     return list(readings.values())
 
 
-def match(wishes: Sequence[int]) -> list[int] | None:
+@lru_cache(maxsize=4096)
+def match(wishes: tuple[int, ...]) -> tuple[int, ...] | None:
     """A different source for each mask of `wishes`, its own place where it can, or else None."""
     taken: dict[int, int] = {}
 
@@ -76,7 +78,7 @@ def match(wishes: Sequence[int]) -> list[int] | None:
 
     if not all(place(index, set()) for index in range(len(wishes))):
         return None
-    return sorted(taken, key=taken.__getitem__)
+    return tuple(sorted(taken, key=taken.__getitem__))
 
 
 def _joined(sets: list[set[int]]) -> tuple[tuple[int, ...], ...]:
