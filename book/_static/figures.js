@@ -2,19 +2,13 @@
 (() => {
   const CONFIG = { responsive: true, displayModeBar: false, showSendToCloud: false };
 
-  function themed(layout) {
-    const ink = getComputedStyle(document.body).color;
-    const changes = {
-      "font.color": ink,
-      paper_bgcolor: "rgba(0,0,0,0)",
-      plot_bgcolor: "rgba(0,0,0,0)",
-    };
-    if (layout.sliders) changes["sliders[0].currentvalue.font.color"] = ink;
-    if (layout.updatemenus) {
-      changes["updatemenus[0].font.color"] = "#222";
-      changes["updatemenus[0].bgcolor"] = "#e8e8e8";
-    }
-    return changes;
+  function applyTheme(layout) {
+    const color = getComputedStyle(document.body).color;
+    layout.font = { ...layout.font, color };
+    layout.paper_bgcolor = layout.plot_bgcolor = "rgba(0,0,0,0)";
+    for (const slider of layout.sliders ?? []) slider.currentvalue.font.color = color;
+    for (const menu of layout.updatemenus ?? []) Object.assign(menu, { font: { color: "#222" }, bgcolor: "#e8e8e8" });
+    return layout;
   }
 
   // The legend wraps onto more lines, and needs the room.
@@ -47,10 +41,9 @@
     const figure = JSON.parse(block.querySelector("script").textContent);
     const plot = block.appendChild(document.createElement("div"));
     if (block.clientWidth < 480) fitPhone(figure.layout);
-    await Plotly.newPlot(plot, { ...figure, config: CONFIG });
-    const restyle = () => Plotly.relayout(plot, themed(figure.layout));
+    await Plotly.newPlot(plot, { ...figure, layout: applyTheme(figure.layout), config: CONFIG });
+    const restyle = () => Plotly.react(plot, plot.data, applyTheme(plot.layout), CONFIG);
     new MutationObserver(restyle).observe(document.documentElement, { attributeFilter: ["data-theme"] });
-    await restyle();
     if (figure.layout.sliders) addKeys(plot);
     block.dataset.drawn = "true";
   }

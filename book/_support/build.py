@@ -46,6 +46,7 @@ def build(out: Path, parameters: dict[str, Any]) -> None:
         for folder in (site / "notebooks", site / "_sources"):
             colab.write_runnable(ROOT / "book" / notebook.name, folder / notebook.name, repository)
     (site / ".nojekyll").touch()
+    print("For the live editor, serve the book:  make serve")
 
 
 def _execute(path: Path, parameters: dict[str, Any], repository: str | None) -> None:

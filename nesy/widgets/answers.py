@@ -61,7 +61,6 @@ def program_of(state: dict[str, Any]) -> Program:
     program = Program(state["program"], concepts=listed, values=state["values"])
     if state["unseen"] is None or program.world_count > TABLE_WORLDS:
         return program
-    # Worlds of an earlier program with another shape match nothing, and wait for it to return.
     unseen = set(state["unseen"])
     return program.with_support([world for world in program.worlds() if key(world) not in unseen])
 

@@ -64,3 +64,12 @@ def test_the_slider_plays_and_takes_keys(page):
     figure.locator(".updatemenu-button", has_text="Play").click()
     expect(label).to_have_text(last, timeout=60_000)
     expect(bars).to_have_text(trained)
+
+
+def test_figures_follow_a_change_of_theme(page):
+    page.goto("theory.html")
+    tick = page.locator(".nesy-figure[data-drawn] .xtick text").first
+    light = tick.evaluate("(node) => getComputedStyle(node).fill")
+    page.evaluate("document.documentElement.dataset.theme = 'dark'")
+    expect(tick).not_to_have_css("fill", light)
+    expect(tick).to_have_css("fill", page.evaluate("getComputedStyle(document.body).color"))

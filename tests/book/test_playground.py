@@ -58,7 +58,7 @@ def test_text_presets_table_and_atlas_stay_in_step(page, visit):
     page.get_by_label("(1,1) is seen").uncheck()
     expect(status).to_contain_text("1 shortcut")
     assert "unseen=1%2C1" in page.url
-    page.get_by_label("Preset").select_option("MNIST-Half")
+    program.fill("mnist-half")
     expect(status).to_contain_text("mnist-half has 2 shortcuts")
     expect(page.locator(".nesy-editor input:checked")).to_have_count(7)
     program.fill("x and y")

@@ -66,6 +66,12 @@ views.editor = (root, initial, host) => {
       root.classList.toggle("nesy-stale", Boolean(answer.error));
       program.setAttribute("aria-invalid", String(Boolean(answer.error)));
       if (answer.error) continue;
+      // Worlds that were unticked for one program mean nothing for a program with other worlds.
+      const inherited = state.unseen && state.unseen === shown.state.unseen;
+      if (inherited && String(answer.table?.worlds) !== String(shown.table?.worlds)) {
+        edit({ unseen: null });
+        continue;
+      }
       [state, shown, page] = [answer.state, answer, 0];
       syncControls();
       draw();

@@ -31,20 +31,22 @@ function truthTable(table, onLabel, onSeen) {
 
 function arrowPicture(table, shortcut) {
   const rows = table.worlds.length / table.columns;
-  const width = Math.max(table.columns > 4 ? 64 : 130, 30 + 8 * table.worlds.at(-1).length);
+  const packed = table.names.length > 3 && !/\d\d/.test(table.worlds.at(-1));
+  const spelled = table.worlds.map((world) => (packed ? world.replaceAll(",", "") : `(${world})`));
+  const width = Math.max(table.columns > 4 ? 64 : 130, 32 + 8 * spelled.at(-1).length);
   const height = table.columns > 4 ? 50 : 84;
   const centre = (index) => [((index % table.columns) + 0.5) * width, (Math.floor(index / table.columns) + 0.5) * height];
   const head = uniqueId();
-  const names = table.worlds.map((world, index) => {
+  const names = spelled.map((world, index) => {
     const [x, y] = centre(index);
-    return svg("text", { x, y, class: table.seen[index] ? "" : "nesy-faint" }, `(${world})`);
+    return svg("text", { x, y, class: table.seen[index] ? "" : "nesy-faint" }, world);
   });
   const arrows = (shortcut?.arrows ?? []).map(([from, to]) => {
     const [[x1, y1], [x2, y2]] = [centre(from), centre(to)];
     const length = Math.hypot(x2 - x1, y2 - y1);
     const [dx, dy] = [(x2 - x1) / length, (y2 - y1) / length];
     // Stop at an ellipse around each name, and bend so that a swap shows as two arrows.
-    const gap = 1 / Math.hypot(dx / (10 + 4 * table.worlds[from].length), dy / 13);
+    const gap = 1 / Math.hypot(dx / (3 + 4 * spelled[from].length), dy / 13);
     const [bendX, bendY] = [-dy * 4, dx * 4];
     const start = [x1 + dx * gap + bendX, y1 + dy * gap + bendY];
     const end = [x2 - dx * gap + bendX, y2 - dy * gap + bendY];
