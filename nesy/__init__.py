@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nesy import datasets, logic, losses, metrics, models, plots, training, widgets
+    from nesy import datasets, logic, losses, metrics, models, plots, starvation, training, widgets
     from nesy.logic import Analysis, LimitError, NesyError, Program, analyse
     from nesy.training import Config, Run, load_runs, recorded, reproduce, sweep, train
 
@@ -30,6 +30,7 @@ __all__ = [
     "plots",
     "recorded",
     "reproduce",
+    "starvation",
     "sweep",
     "train",
     "training",

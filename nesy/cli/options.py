@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
-from argparse import ArgumentParser, Namespace
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,10 @@ def program_from(options: Namespace) -> Program:
 def add_recipe(parser: ArgumentParser) -> None:
     parser.add_argument("--epochs", type=int, metavar="N", help="passes over the data (default: 5)")
     parser.add_argument("--lr", type=float, metavar="X", help="Adam's step size (default: 0.0001)")
+    add_device(parser)
+
+
+def add_device(parser: ArgumentParser) -> None:
     parser.add_argument("--device", help="auto (default), cpu, cuda or mps")
 
 
@@ -34,6 +39,18 @@ def add_sweep(parser: ArgumentParser, seeds: int, out: str) -> None:
     )
     parser.add_argument("--jobs", type=int, metavar="N", help="processes (default: one per core)")
     parser.add_argument("--out", metavar="DIR", default=out, help=f"for records (default: {out})")
+
+
+def whole_numbers(text: str) -> list[int]:
+    """Read a list such as `500,8000`."""
+    parts = [part.strip() for part in text.split(",") if part.strip()]
+    # "1,000" would otherwise be a set of 1 and a set of 0.
+    if not parts or not all(re.fullmatch(r"[1-9][0-9_]*(?<!_)", part) for part in parts):
+        raise ArgumentTypeError(
+            f"expected whole numbers above 0 with commas only between them, as in 500,8000, "
+            f"not {text!r}"
+        )
+    return [int(part) for part in parts]
 
 
 def given(options: Namespace, *names: str) -> dict[str, Any]:

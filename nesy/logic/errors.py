@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 from difflib import get_close_matches
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 
@@ -36,6 +36,23 @@ def check_whole(name: str, number: Any, least: int, most: float = math.inf) -> i
         span = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
         raise NesyError(f"{name} must be a whole number {span}, not {number!r}")
     return int(number)
+
+
+def check_positive(name: str, number: Any, *, or_zero: bool = False) -> float:
+    """`number` as a plain float. Anything but a finite number above 0 is refused."""
+    real = isinstance(number, Real) and not isinstance(number, bool)
+    if not real or not (0 < float(number) < math.inf or (or_zero and number == 0)):
+        raise NesyError(f"{name} must be {'0 or ' * or_zero}a positive number, not {number!r}")
+    return float(number)
+
+
+def check_share(name: str, number: Any) -> float:
+    """`number` as a plain float. Anything but a fraction from 0 to 1 is refused."""
+    real = isinstance(number, Real) and not isinstance(number, bool)
+    if not real or not 0 <= float(number) <= 1:
+        hint = f" For {number:g}%, write {number / 100:g}." if real and 1 < number <= 100 else ""
+        raise NesyError(f"{name} must be a number from 0 to 1, not {number!r}.{hint}")
+    return float(number)
 
 
 def pointing_at(text: str, position: int, message: str, hint: str = "") -> str:

@@ -1,10 +1,14 @@
 """Plotly figures, each a pure function of programs and run records."""
 
 from nesy.plots.beliefs import beliefs, concept_probabilities
+from nesy.plots.chains import flips, position_accuracy
 from nesy.plots.confusion import census_shares, confusion_sets
 from nesy.plots.curves import accuracy_curves, world_curves
 from nesy.plots.data import examples, prediction
+from nesy.plots.groups import group_accuracies, typical_images
 from nesy.plots.results import reliability_diagrams, seed_dots
+from nesy.plots.sizes import selection_curves, share_map, size_curves, two_cures
+from nesy.plots.spreads import error_spreads, margins
 
 __all__ = [
     "accuracy_curves",
@@ -12,9 +16,19 @@ __all__ = [
     "census_shares",
     "concept_probabilities",
     "confusion_sets",
+    "error_spreads",
     "examples",
+    "flips",
+    "group_accuracies",
+    "margins",
+    "position_accuracy",
     "prediction",
     "reliability_diagrams",
     "seed_dots",
+    "selection_curves",
+    "share_map",
+    "size_curves",
+    "two_cures",
+    "typical_images",
     "world_curves",
 ]

@@ -9,6 +9,7 @@ from nesy.logic import NesyError, Program, World
 from nesy.logic.concepts import spell
 from nesy.plots import theme
 from nesy.plots.digits import picture
+from nesy.plots.sliders import add_player, add_slider
 from nesy.training import Run, Snapshot
 
 _MOST_CONCEPTS = 12
@@ -24,7 +25,11 @@ def concept_probabilities(run: Run) -> go.Figure:
     draw = _world_traces if trajectory.true_worlds else _value_traces
     figure = _world_panels(run) if trajectory.true_worlds else _value_panels(run)
     figure.frames = [go.Frame(name=str(s.step), data=draw(run, s)) for s in trajectory.snapshots]
-    _add_player(figure, trajectory.snapshots)
+    captions = [
+        f"step {s.step}: labels {s.label_accuracy:.0%} right, concepts {s.concept_accuracy:.0%}"
+        for s in trajectory.snapshots
+    ]
+    add_player(add_slider(figure, captions, len(captions) - 1))
     return theme.finish(
         figure,
         f"Animation of concept probabilities during training ({run.title}). "
@@ -147,42 +152,4 @@ def _value_panels(run: Run) -> go.Figure:
     bar = {"thickness": 10, "outlinewidth": 0}
     return figure.update_layout(
         coloraxis={"colorscale": scale, "cmin": 0, "cmax": 1, "colorbar": bar}, margin_t=30
-    )
-
-
-def _add_player(figure: go.Figure, snapshots: Sequence[Snapshot]) -> None:
-    def show(milliseconds: int) -> dict[str, object]:
-        frame = {"duration": milliseconds, "redraw": True}
-        return {"mode": "immediate", "frame": frame, "transition": {"duration": 0}}
-
-    steps = [
-        {
-            "method": "animate",
-            "args": [[str(s.step)], show(0)],
-            "label": f"step {s.step}: labels {s.label_accuracy:.0%} right, "
-            f"concepts {s.concept_accuracy:.0%}",
-        }
-        for s in snapshots
-    ]
-    slider = {
-        "steps": steps,
-        "active": len(steps) - 1,
-        "pad": {"t": 45},
-        "y": 0,
-        # The labels are too long for the ticks, and are shown above the slider instead.
-        "font": {"color": "rgba(0, 0, 0, 0)", "size": 1},
-        "currentvalue": {"font": {"color": "#444", "size": 13}},
-        "ticklen": 0,
-        "minorticklen": 0,
-    }
-    buttons = [
-        {"label": "▶ Play", "method": "animate", "args": [None, show(140)]},
-        {"label": "Pause", "method": "animate", "args": [[None], show(0)]},
-    ]
-    menu = {"type": "buttons", "direction": "left", "showactive": False, "buttons": buttons}
-    figure.update_layout(
-        sliders=[slider],
-        updatemenus=[{**menu, "x": 0, "xanchor": "left", "y": 0, "pad": {"t": 105}}],
-        margin_b=150,
-        height=figure.layout.height + 110,
     )

@@ -14,6 +14,8 @@ SHORTCUT = "#e69f00"
 HEDGED = "#009e73"
 WRONG = "#999999"
 PAPER = "#cc79a7"
+TYPICAL = "#56b4e9"
+ATYPICAL = "#d55e00"
 GRID = "rgba(128, 128, 128, 0.22)"
 
 
@@ -36,6 +38,17 @@ RUNS = {
 TRUE_WORLD = RUNS["truth"]._replace(name="true world")
 SAME_LABEL = RUNS["shortcut"]._replace(name="same label")
 OTHER_LABEL = RUNS["unfit"]._replace(name="other label")
+
+TESTS = {
+    "training": Style("like training", TRUTH, "solid", "circle", ""),
+    "uniform": Style("uniform", WRONG, "dot", "diamond", ""),
+    "breaking": Style("rule broken", SHORTCUT, "dash", "square", "/"),
+}
+SELECTIONS = {
+    "typical": Style("typical", TYPICAL, "solid", "triangle-up", ""),
+    "random": Style("random", WRONG, "dot", "circle", ""),
+    "atypical": Style("atypical", ATYPICAL, "dash", "triangle-down", ""),
+}
 
 _AXIS = {
     "gridcolor": GRID,

@@ -24,13 +24,13 @@ def choose_device(name: str) -> torch.device:
 
 
 @contextmanager
-def repeatable(seed: int, device: torch.device) -> Iterator[None]:
-    """Seed PyTorch and hold it to one thread, then give the caller's state back.
+def repeatable(seed: int, device: torch.device, threads: int = 1) -> Iterator[None]:
+    """Seed PyTorch and hold it to `threads`, then give the caller's state back.
 
     The order of a sum depends on the number of threads. With one, a run's figures are the same
     alone and in a sweep, however many cores there are.
     """
-    threads = torch.get_num_threads()
+    before = torch.get_num_threads()
     on_cuda = device.type == "cuda"
     with torch.random.fork_rng(
         [torch.cuda.current_device()] if on_cuda else [], device_type="cuda"
@@ -38,8 +38,8 @@ def repeatable(seed: int, device: torch.device) -> Iterator[None]:
         torch.default_generator.manual_seed(seed)
         if on_cuda:
             torch.cuda.manual_seed(seed)
-        torch.set_num_threads(1)
+        torch.set_num_threads(threads)
         try:
             yield
         finally:
-            torch.set_num_threads(threads)
+            torch.set_num_threads(before)

@@ -18,12 +18,13 @@ class Environment:
     versions: dict[str, str]
 
     @classmethod
-    def of(cls, device: torch.device) -> Environment:
-        """Describe this process, computing on `device`."""
+    def of(cls, device: torch.device, *packages: str) -> Environment:
+        """Describe this process, computing on `device` with `packages` beside the usual ones."""
         if device.type == "cuda":
             hardware = torch.cuda.get_device_name(device)
         else:
             hardware = f"{platform.machine()} {torch.backends.cpu.get_cpu_capability()}"
-        versions = {name: version(name) for name in ("nesy-shortcuts", "torch", "numpy")}
+        names = ("nesy-shortcuts", "torch", "numpy", *packages)
+        versions = {name: version(name) for name in names}
         versions["python"] = platform.python_version()
         return cls(device.type, f"{hardware}, {platform.system()}", versions)

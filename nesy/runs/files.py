@@ -10,6 +10,8 @@ from pathlib import Path
 
 from nesy.logic import NesyError
 
+Folder = str | os.PathLike[str]
+
 
 def make_folder(folder: Path) -> None:
     """Make `folder` and try writing to it, so that a fault shows before any work is done."""
@@ -31,13 +33,13 @@ def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
     write_atomically(path, table.getvalue())
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """Replace `path` in one step, so that a reader finds the old text or the new, never a part."""
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Replace `path` in one step, so that a reader finds the old file or the new, never a part."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     with _writing(path):
         try:
-            with draft.open("w", encoding="utf-8", newline="") as file:
-                file.write(text)
+            with draft.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)

@@ -2,22 +2,26 @@
 
 import hashlib
 import json
-import os
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from nesy.logic import NesyError
-from nesy.runs.files import make_folder, write_atomically
+from nesy.logic.errors import NesyError, check_choice
+from nesy.runs.files import Folder, make_folder, write_atomically
 
 FORMAT = 1
 
 
 class Record(Protocol):
     """A dataclass that holds the outcome of one config."""
+
+    paper: ClassVar[str]
+    """Which paper's experiments the record is from. A folder holds records of one."""
+
+    def summary(self) -> dict[str, Any]: ...
 
     @property
     def config(self) -> Hashable: ...
@@ -32,10 +36,10 @@ R = TypeVar("R", bound=Record)
 class Store(Generic[R]):
     """The records of type `kind` in `folder`/records."""
 
-    def __init__(self, folder: str | os.PathLike[str], kind: type[R]) -> None:
+    def __init__(self, folder: Folder, kind: type[R]) -> None:
         self.folder = Path(folder)
         self._records = self.folder / "records"
-        self._adapter = TypeAdapter(kind)
+        self._adapter, self._paper = TypeAdapter(kind), kind.paper
 
     def prepare(self) -> None:
         """Make sure that records can be written."""
@@ -48,12 +52,28 @@ class Store(Generic[R]):
 
     def save(self, record: R) -> Path:
         """Write `record` under a name that only its config has."""
-        data = {"format": FORMAT, **self._adapter.dump_python(record, mode="json")}
+        fields = self._adapter.dump_python(record, mode="json")
+        data = {"format": FORMAT, "paper": self._paper, **fields}
         digest = hashlib.sha256(json.dumps(data["config"]).encode()).hexdigest()[:12]
         title = re.sub(r"[^a-z0-9]+", "-", record.title.lower())[-80:].strip("-")
         path = self._records / f"{title}-{digest}.json"
         write_atomically(path, json.dumps(data, separators=(",", ":")) + "\n")
         return path
+
+    def select(self, where: Mapping[str, object]) -> list[R]:
+        """The records with these values in their `summary`. To find none is an error."""
+        records = self.load()
+        if not records:
+            raise NesyError(f"there are no records in {self.folder}")
+        return select(records, where)
+
+    def _check_paper(self, paper: object) -> None:
+        if paper != self._paper:
+            reader = "nesy.starvation" if paper == "starvation" else "nesy"
+            raise NesyError(
+                f"{self.folder} holds runs of the {paper} paper, which {reader}.load_runs reads. "
+                f"Use another folder for those of the {self._paper} paper."
+            )
 
     def _read(self, path: Path) -> R:
         try:
@@ -61,8 +81,11 @@ class Store(Generic[R]):
             data = json.loads(content)
             found = data.get("format") if isinstance(data, dict) else None
             if found == FORMAT:
+                self._check_paper(data.get("paper", "independence"))
                 return self._adapter.validate_json(content)
             cause = "it has no format version"
+        except NesyError:
+            raise
         except ValidationError as error:
             first = error.errors()[0]
             found, cause = None, f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
@@ -74,3 +97,15 @@ class Store(Generic[R]):
             f"the record {path} is damaged ({cause}). "
             "Move or delete that file, and a sweep will redo only its run."
         )
+
+
+def select(records: Sequence[R], where: Mapping[str, object]) -> list[R]:
+    """Those of `records` with these values in their `summary`. To find none is an error."""
+    rows = [(record, record.summary()) for record in records]
+    for column, wanted in where.items():
+        check_choice("column", column, rows[0][1])
+        found = {str(row[column]): None for _, row in rows}
+        rows = [(record, row) for record, row in rows if row[column] == wanted]
+        if not rows:
+            raise NesyError(f"no run has {column}={wanted!r}. There are: {', '.join(found)}.")
+    return [record for record, _ in rows]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 from typing import TypeVar
 
+import torch
 from joblib import Parallel, cpu_count, delayed
 from tqdm.auto import tqdm
 
@@ -14,6 +15,16 @@ from nesy.logic.errors import check_whole
 from nesy.runs.store import R, Store
 
 C = TypeVar("C", bound=Hashable)
+
+MOST_SEEDS = 10_000
+# Each process holds its own context on a GPU, and more of them would only queue.
+_GPU_JOBS = 4
+
+
+def default_jobs(device: torch.device) -> int:
+    """How many small runs to train at once on `device`."""
+    cores: int = cpu_count()
+    return cores if device.type == "cpu" else min(cores, _GPU_JOBS)
 
 
 def run_missing(

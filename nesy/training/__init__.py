@@ -2,7 +2,15 @@
 
 from nesy.training.checking import MATCHING_FAMILY, predicted_by_analysis, recorded_census
 from nesy.training.config import Config
-from nesy.training.experiments import grid, load_runs, recorded, reproduce, sweep, to_frame
+from nesy.training.experiments import (
+    grid,
+    load_runs,
+    recorded,
+    reproduce,
+    size_grid,
+    sweep,
+    to_frame,
+)
 from nesy.training.loop import train
 from nesy.training.run import Run
 from nesy.training.table import Table1
@@ -21,6 +29,7 @@ __all__ = [
     "recorded",
     "recorded_census",
     "reproduce",
+    "size_grid",
     "sweep",
     "to_frame",
     "train",

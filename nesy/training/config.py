@@ -1,15 +1,13 @@
 """Everything that decides the outcome of a run."""
 
-import math
 from dataclasses import dataclass
-from numbers import Real
 from typing import Annotated
 
 from pydantic import PlainSerializer, PlainValidator
 
 from nesy.datasets.tuples import check_digits
 from nesy.logic import NesyError, Program
-from nesy.logic.errors import check_choice, check_whole
+from nesy.logic.errors import check_choice, check_positive, check_whole
 from nesy.logic.program import as_program
 from nesy.losses import LOSSES
 from nesy.models import MODELS
@@ -32,20 +30,20 @@ class Config:
     batch_size: int = 64
     encoder: str = "lenet"
     """`lenet`, or the class of the encoder that was passed to `train`."""
+    size: int | None = None
+    """How many of the training examples to use. None for all."""
 
     def __post_init__(self) -> None:
         check_choice("model", self.model, MODELS)
         check_choice("loss", self.loss, LOSSES)
-        lr: object = self.lr
-        if not isinstance(lr, Real) or not 0 < float(lr) < math.inf:
-            raise NesyError(f"the learning rate must be a positive number, not {lr!r}")
         # Plain numbers, in place of numpy's, so that the config can be stored.
         plain = {
             "program": as_program(self.program),
             "seed": check_whole("the seed", self.seed, 0, 2**63 - 1),
             "epochs": check_whole("the number of epochs", self.epochs, 1),
             "batch_size": check_whole("the batch size", self.batch_size, 1),
-            "lr": float(lr),
+            "lr": check_positive("the learning rate", self.lr),
+            "size": None if self.size is None else check_whole("the size", self.size, 1),
         }
         for name, value in plain.items():
             object.__setattr__(self, name, value)

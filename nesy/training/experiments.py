@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -10,13 +10,14 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 import torch
-from joblib import cpu_count
 
 from nesy.datasets import data_folder
 from nesy.logic import NesyError, Program
 from nesy.logic.errors import check_choice, check_whole
 from nesy.runs import Store, choose_device, run_missing
-from nesy.runs.files import write_csv
+from nesy.runs.files import Folder, write_csv
+from nesy.runs.store import Record
+from nesy.runs.sweeps import MOST_SEEDS, default_jobs
 from nesy.training.config import Config
 from nesy.training.loop import fit
 from nesy.training.run import Run
@@ -24,16 +25,12 @@ from nesy.training.run import Run
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Folder = str | os.PathLike[str]
-
 PAPER_TASKS = ("traffic-lights", "xor")
 PAPER_MODELS = ("independent", "joint", "autoregressive")
 PAPER_LOSSES = ("semantic", "uniform-kl")
 PAPER_SEEDS = 20
-
-MOST_SEEDS = 10_000
-# Each process holds its own context on a GPU, and more of them would only queue.
-_GPU_JOBS = 4
+SIZE_STEPS = 512
+RECORDINGS = ("table1", "atlas", "sizes")
 
 
 def sweep(
@@ -52,8 +49,7 @@ def sweep(
     configs, target = list(configs), choose_device(device)
     if any(config.encoder != Config.encoder for config in configs):
         raise NesyError("a sweep trains LeNet: pass an encoder of your own to nesy.train")
-    if jobs is None and target.type != "cpu":
-        jobs = min(cpu_count(), _GPU_JOBS)
+    jobs = default_jobs(target) if jobs is None else jobs
     store = None if out is None else Store(out, Run)
     found = run_missing(configs, partial(_record, target), store, jobs=jobs, progress=progress)
     # An equal program may have been recorded under another spelling.
@@ -90,28 +86,34 @@ def grid(
     return [Config(p, model, loss, seed, epochs, lr) for seed, p, model, loss in cells]
 
 
+def size_grid(
+    program: Program, sizes: Iterable[int], seeds: int, steps: int = SIZE_STEPS
+) -> list[Config]:
+    """The paper's recipe on training sets of each size, for the epochs that come nearest `steps`.
+
+    With the steps held fixed, more data is not also more training.
+    """
+    check_whole("the number of seeds", seeds, 1, MOST_SEEDS)
+    check_whole("the number of steps", steps, 1)
+    batches = {n: math.ceil(check_whole("a size", n, 1) / Config.batch_size) for n in sizes}
+    return [
+        Config(program, seed=seed, epochs=max(1, round(steps / batches[size])), size=size)
+        for seed, size in product(range(seeds), batches)
+    ]
+
+
 def load_runs(folder: Folder, **where: object) -> list[Run]:
     """The runs recorded in `folder`. Keywords select by a column of runs.csv: `task="xor"`."""
-    runs = Store(folder, Run).load()
-    if not runs:
-        raise NesyError(f"there are no records in {folder}")
-    for column, wanted in where.items():
-        check_choice("column", column, runs[0].summary())
-        found = {str(run.summary()[column]): None for run in runs}
-        runs = [run for run in runs if run.summary()[column] == wanted]
-        if not runs:
-            raise NesyError(f"no run has {column}={wanted!r}. There are: {', '.join(found)}.")
-    return sorted(runs, key=lambda run: run.config.seed)
+    return sorted(Store(folder, Run).select(where), key=lambda run: run.config.seed)
 
 
 def recorded(name: str = "table1", **where: object) -> list[Run]:
     """Runs that ship with the project, selected as in `load_runs`."""
-    results = data_folder() / "results"
-    check_choice("recording", name, sorted(path.parent.name for path in results.glob("*/records")))
-    return load_runs(results / name, **where)
+    check_choice("recording", name, RECORDINGS)
+    return load_runs(data_folder() / "results" / name, **where)
 
 
-def to_frame(runs: Iterable[Run]) -> DataFrame:
+def to_frame(runs: Iterable[Record]) -> DataFrame:
     """The runs as a pandas table, with the columns of runs.csv."""
     from pandas import DataFrame
 

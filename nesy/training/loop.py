@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from nesy.datasets import ImageTuples, digit_tuples
-from nesy.logic import NesyError
+from nesy.logic.errors import NesyError, check_whole
 from nesy.logic.program import Program, Source, as_program
 from nesy.losses import LOSSES
 from nesy.metrics import learned_remapping
@@ -57,6 +57,8 @@ def fit(
     started, program = time.perf_counter(), config.program
     with repeatable(config.seed, device), torch.enable_grad():
         examples = digit_tuples(program, "train", seed=config.seed).to(device)
+        if config.size is not None:
+            examples = examples.head(check_whole("the size", config.size, 1, len(examples)))
         test = digit_tuples(program, "test", seed=config.seed).to(device)
         # Drawn before the weights, so that every model meets the same batches for a seed.
         order = torch.Generator().manual_seed(int(torch.randint(2**62, ())))

@@ -1,7 +1,7 @@
 """The record of one run."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
@@ -14,6 +14,8 @@ from nesy.training.trajectory import Trajectory
 @dataclass(frozen=True, repr=False)
 class Run:
     """A config and its outcome on the whole test set. Runs with the same figures are equal."""
+
+    paper: ClassVar[str] = "independence"
 
     config: Config
     metrics: Metrics
@@ -47,6 +49,7 @@ class Run:
             "lr": config.lr,
             "batch_size": config.batch_size,
             "device": self.environment.device,
+            "size": config.size,
         }
 
     def __repr__(self) -> str:

@@ -6,7 +6,7 @@ import csv
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from html import escape
 from itertools import groupby
@@ -154,7 +154,7 @@ def by_cell(runs: Iterable[Run]) -> dict[Cell, list[Run]]:
     if not cells:
         raise NesyError("there are no runs to summarise")
     for cell, group in cells.items():
-        recipes = {(c.program, c.epochs, c.lr, c.batch_size) for c in (run.config for run in group)}
+        recipes = {replace(run.config, seed=0) for run in group}
         if len(recipes) > 1:
             raise NesyError(
                 f"the runs of {', '.join(cell)} differ in more than their seed. "

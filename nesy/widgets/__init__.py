@@ -3,5 +3,6 @@
 from nesy.widgets.atlas import Atlas
 from nesy.widgets.editor import Editor
 from nesy.widgets.pictures import Challenge, Landscape, Tetrahedron
+from nesy.widgets.starvation import Feeder, Stepper
 
-__all__ = ["Atlas", "Challenge", "Editor", "Landscape", "Tetrahedron"]
+__all__ = ["Atlas", "Challenge", "Editor", "Feeder", "Landscape", "Stepper", "Tetrahedron"]

@@ -6,9 +6,10 @@ import lzma
 import os
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from nesy.logic import limits
 from nesy.logic.errors import LimitError, NesyError
@@ -30,18 +31,25 @@ def as_path(source: object) -> Path | None:
     return Path(source) if not plain and os.path.isfile(source) else None  # noqa: PTH113
 
 
-def read_text(path: Path) -> str:
-    """The text of a UTF-8 file, which may be compressed. Stray bytes show as U+FFFD."""
+@contextmanager
+def open_text(path: Path, errors: str = "replace") -> Iterator[TextIO]:
+    """Open a UTF-8 file, which may be compressed."""
     try:
         opener = _OPENERS.get(path.suffix.lower(), open)
-        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
-            text: str = file.read(limits.FILE_CHARACTERS + 1)
+        with opener(path, "rt", encoding="utf-8-sig", errors=errors) as file:
+            yield file
     except FileNotFoundError:
         raise NesyError(f"no such file: {path}") from None
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise NesyError(
             f"cannot read {path}: {getattr(error, 'strerror', None) or error}"
         ) from None
+
+
+def read_text(path: Path) -> str:
+    """The whole text of a small file. Stray bytes show as U+FFFD."""
+    with open_text(path) as file:
+        text = file.read(limits.FILE_CHARACTERS + 1)
     if len(text) > limits.FILE_CHARACTERS:
         raise LimitError(f"{path} is past the limit of {limits.FILE_CHARACTERS:,} characters")
     if "\0" in text:

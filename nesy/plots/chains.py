@@ -1,0 +1,102 @@
+"""Where along a LEGO chain a network goes wrong."""
+
+from collections.abc import Sequence
+
+from plotly import graph_objects as go
+
+from nesy.logic import NesyError
+from nesy.plots import theme
+from nesy.plots.seeds import Dot, grouped, means, seeded
+from nesy.plots.sliders import add_slider
+from nesy.starvation import Run
+from nesy.starvation.summary import by_cell
+
+
+def position_accuracy(runs: Sequence[Run], size: int | None = None) -> go.Figure:
+    """The paper's Figure 3, for one LEGO task and share. A slider moves through the sizes.
+
+    One panel counts answers from the start of the chain, and the other from q. It opens on `size`,
+    or on the smallest.
+    """
+    by_size = _by_size(runs)
+    size = min(by_size) if size is None else size
+    if size not in by_size:
+        raise NesyError(f"no run has the size {size}. There are: {list(by_size)}.")
+    figure = theme.panels(["From the start", "From q"], 2, 260, shared_yaxes=True)
+
+    def dots(group: list[Run], test: str, from_q: bool) -> list[Dot]:
+        return [
+            Dot(x, y, run.config.seed)
+            for run in group
+            for x, y in (
+                run.tests[test].by_offset.items()
+                if from_q
+                else enumerate(run.tests[test].by_position, 1)
+            )
+        ]
+
+    def traces(group: list[Run]) -> list[tuple[int, go.Scatter]]:
+        return [
+            (panel, trace)
+            for panel in (0, 1)
+            for test in ("training", "breaking")
+            if (found := dots(group, test, from_q=panel == 1))
+            for trace in seeded(found, theme.TESTS[test])
+        ]
+
+    for panel, trace in traces(by_size[size]):
+        figure.add_trace(trace, **theme.place(panel, 2))
+    figure.frames = [
+        go.Frame(name=str(n), data=[trace for _, trace in traces(group)])
+        for n, group in by_size.items()
+    ]
+    figure.update_yaxes(range=(-0.05, 1.05), tickformat=".0%").update_yaxes(title="right", col=1)
+    figure.update_xaxes(dtick=1, title="position", col=1)
+    figure.update_xaxes(dtick=1, title="steps after q", tickformat="+d", col=2)
+    if len(by_size) > 1:
+        captions = [f"{runs[0].config.task}, trained on {n:,} examples" for n in by_size]
+        add_slider(figure, captions, list(by_size).index(size))
+    around = means(dots(by_size[size], "breaking", from_q=True))
+    return theme.finish(
+        figure,
+        f"Accuracy along chains that break the rule, after {size:,} training examples. "
+        f"One step before q: {around.get(-1, float('nan')):.0%}. At q: {around[0]:.0%}.",
+    )
+
+
+def flips(runs: Sequence[Run], least: int = 20) -> go.Figure:
+    """Once a network slips, is every later answer wrong too? A dot for each run of a LEGO task.
+
+    Only chains that break the rule count, and only runs with `least` slips or more.
+    """
+    tasks = grouped(runs, lambda run: run.config.setting)
+    figure = theme.panels(list(tasks), len(tasks), 260, shared_yaxes=True)
+    totals = []
+    for index, (title, group) in enumerate(tasks.items()):
+        sizes = list(_by_size(group))
+        slipped = [(r, s) for r in group if (s := r.tests["breaking"]).slips >= max(least, 1)]
+        series = {
+            theme.TESTS["breaking"]._replace(name="measured"): "flips",
+            theme.TESTS["uniform"]._replace(name="if it guessed"): "flips_by_chance",
+        }
+        for style, count in series.items() if slipped else ():
+            dots = [
+                Dot(sizes.index(r.config.size), getattr(s, count) / s.slips, r.config.seed)
+                for r, s in slipped
+            ]
+            figure.add_traces(seeded(dots, style), rows=1, cols=index + 1)
+        ticks = {"tickvals": list(range(len(sizes))), "ticktext": [f"{n:,}" for n in sizes]}
+        figure.update_xaxes(**ticks, range=(-0.4, len(sizes) - 0.6), col=index + 1)
+        counts = (sum(getattr(s, name) for _, s in slipped) for name in ("flips", "slips"))
+        totals.append("{}: {:,} of {:,}".format(title, *counts))
+    figure.update_xaxes(title="training examples")
+    figure.update_yaxes(range=(-0.05, 1.05), tickformat=".0%")
+    figure.update_yaxes(title="slips that flip the rest", col=1)
+    return theme.finish(figure, f"Slips after which every answer is wrong. {'; '.join(totals)}.")
+
+
+def _by_size(runs: Sequence[Run]) -> dict[int, list[Run]]:
+    cells = by_cell(runs)
+    if not runs[0].config.task.startswith("lego") or len({c.share for c in cells}) > 1:
+        raise NesyError("this figure takes runs of a LEGO task, at one share")
+    return {config.size: cells[config] for config in sorted(cells, key=lambda c: c.size)}

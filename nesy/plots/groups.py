@@ -1,0 +1,111 @@
+"""The groups of a vision or language task."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from plotly import graph_objects as go
+from torch import Tensor
+
+from nesy.logic.errors import NesyError, check_whole
+from nesy.plots import theme
+from nesy.plots.digits import picture
+from nesy.plots.seeds import grouped
+from nesy.plots.sliders import add_slider
+from nesy.starvation import Run
+from nesy.starvation.summary import by_cell
+
+
+def group_accuracies(runs: Sequence[Run]) -> go.Figure:
+    """Each group's accuracy in each run of one task and share. A slider moves through the sizes.
+
+    A bar is Wilson's 95% interval for one run, from the size of the test group alone.
+    """
+    cells = by_cell(runs)
+    if not runs[0].groups or len({config.share for config in cells}) > 1:
+        raise NesyError("this figure takes runs of a vision or language task, at one share")
+    by_size = dict(sorted(grouped(runs, lambda run: run.config.size).items()))
+    groups, largest = runs[0].groups, max(by_size)
+    figure = theme.panels([""], 1, 60 + 62 * len(groups)).add_traces(_dots(by_size[largest]))
+    figure.frames = [go.Frame(name=str(n), data=_dots(sized)) for n, sized in by_size.items()]
+    names = [f"{g.label}, {'cue' if g.cue else 'no cue'}<br>{g.tested:,} tested" for g in groups]
+    figure.update_yaxes(tickvals=list(range(len(names))), ticktext=names, showgrid=False)
+    figure.update_yaxes(range=(len(names) - 0.5, -0.5))
+    figure.update_xaxes(range=(-0.02, 1.02), tickformat=".0%", title="accuracy")
+    figure.update_layout(margin_t=50)
+    if len(by_size) > 1:
+        captions = [f"{runs[0].config.task}, trained on {n:,} examples" for n in by_size]
+        add_slider(figure, captions, len(by_size) - 1)
+    spans = [
+        f"{name.replace('<br>', ', ')}: {min(found):.0%} to {max(found):.0%}"
+        for index, name in enumerate(names)
+        if (found := [run.groups[index].accuracy for run in by_size[largest]])
+    ]
+    return theme.finish(figure, f"Group accuracy at {largest:,} examples. {'; '.join(spans)}.")
+
+
+def typical_images(
+    dataset: Any, errors: Tensor, groups: Sequence[Any], count: int = 8
+) -> go.Figure:
+    """The `count` images of each group with the lowest `errors`, and those with the highest.
+
+    `dataset` holds (image, label) pairs, with images of shape (channels, height, width).
+    """
+    if not len(dataset) == len(errors) == len(groups):
+        raise NesyError("the data set, the errors and the groups must have the same length")
+    check_whole("the count", count, 1)
+    ranked = grouped(torch.as_tensor(errors).argsort().tolist(), lambda index: str(groups[index]))
+    rows = [
+        (f"{theme.text(name)}: {word}", ends)
+        for name, indices in sorted(ranked.items())
+        for word, ends in (("typical", indices[:count]), ("atypical", indices[::-1][:count]))
+    ]
+    figure = theme.panels([title for title, _ in rows], 2, 110, horizontal_spacing=0.03)
+    for index, (_, ends) in enumerate(rows):
+        panel = theme.place(index, 2)
+        (left, right), (bottom, top) = (axis.domain for axis in figure.get_subplot(**panel))
+        box = {"x": (left + right) / 2, "y": (bottom + top) / 2}
+        images = torch.stack([dataset[end][0] for end in ends])
+        figure.add_layout_image(picture(images, sizex=right - left, sizey=top - bottom, **box))
+        spots = go.Scatter(
+            x=list(range(len(ends))),
+            y=[0] * len(ends),
+            mode="markers",
+            marker={"size": 24, "opacity": 0},
+            customdata=[float(errors[end]) for end in ends],
+            hovertemplate="error %{customdata:.2g}<extra></extra>",
+        )
+        figure.add_trace(spots, **panel).update_xaxes(range=(-0.5, len(ends) - 0.5), **panel)
+    figure.update_xaxes(visible=False).update_yaxes(visible=False).update_layout(margin_t=30)
+    return theme.finish(figure, f"The most and least typical images of: {', '.join(ranked)}.")
+
+
+def _dots(runs: Sequence[Run]) -> list[go.Scatter]:
+    traces = []
+    for place, (selection, style) in enumerate(theme.SELECTIONS.items()):
+        chosen = [run for run in runs if run.config.selection == selection]
+        marks = [
+            (group, row + 0.27 * (place - 1.5 + (turn + 0.5) / len(chosen)), run.config.seed)
+            for turn, run in enumerate(chosen)
+            for row, group in enumerate(run.groups)
+        ]
+        spans = [(g.accuracy - g.interval[0], g.interval[1] - g.accuracy) for g, _, _ in marks]
+        bars = {
+            "arrayminus": [round(below, 4) for below, _ in spans],
+            "array": [round(above, 4) for _, above in spans],
+        }
+        dots = go.Scatter(
+            x=[group.accuracy for group, _, _ in marks],
+            y=[round(height, 3) for _, height, _ in marks],
+            name=style.name,
+            mode="markers",
+            marker={"color": style.colour, "symbol": style.symbol, "size": 6},
+            error_x={**bars, "symmetric": False, "width": 0, "thickness": 0.5},
+            text=[
+                f"seed {seed}: {g.correct:,} of {g.tested:,}, after training on {g.trained:,}"
+                for g, _, seed in marks
+            ],
+            hovertemplate="%{text}",
+        )
+        traces.append(dots)
+    return traces

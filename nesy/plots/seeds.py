@@ -1,0 +1,61 @@
+"""A figure over several seeds: a line through the means, and a dot for every seed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from statistics import fmean
+from typing import NamedTuple, TypeVar
+
+from plotly import graph_objects as go
+
+from nesy.logic import NesyError
+from nesy.plots import theme
+
+K = TypeVar("K", bound=Hashable)
+T = TypeVar("T")
+
+
+class Dot(NamedTuple):
+    x: float
+    y: float
+    seed: int
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """Groups in the order of their first items."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    if not groups:
+        raise NesyError("there are no runs to draw")
+    return dict(groups)
+
+
+def means(dots: Sequence[Dot]) -> dict[float, float]:
+    return {x: fmean(dot.y for dot in at) for x, at in sorted(grouped(dots, lambda d: d.x).items())}
+
+
+def seeded(
+    dots: Sequence[Dot], style: theme.Style, *, nudge: float = 0, digits: str = ".1%"
+) -> list[go.Scatter]:
+    """The two traces. `nudge` moves them along x, so that series do not hide each other."""
+    middle = means(dots)
+    marker = {"color": style.colour, "symbol": style.symbol, "size": 7}
+    line = go.Scatter(
+        x=[x + nudge for x in middle],
+        y=[round(y, 6) for y in middle.values()],
+        name=style.name,
+        mode="lines+markers",
+        line={"color": style.colour, "dash": style.dash, "width": 2.5},
+        marker=marker,
+        hovertemplate=f"mean: %{{y:{digits}}}",
+    )
+    every = go.Scatter(
+        x=[dot.x + nudge for dot in dots],
+        y=[dot.y for dot in dots],
+        name=style.name,
+        mode="markers",
+        marker={**marker, "opacity": 0.35},
+        text=[f"seed {dot.seed}" for dot in dots],
+        hovertemplate=f"%{{text}}: %{{y:{digits}}}",
+    )
+    return [line, every]

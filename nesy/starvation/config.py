@@ -1,0 +1,94 @@
+"""Everything that decides the outcome of a run of the starvation paper."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from nesy.logic.errors import NesyError, check_choice, check_share, check_whole
+from nesy.starvation.puzzles.sets import MOST_EXAMPLES
+from nesy.starvation.recipes import Recipe
+from nesy.starvation.selection import SELECTIONS
+from nesy.starvation.tasks import TASKS, Plan
+
+TEST_SIZE = 2000
+MOST_TEST_EXAMPLES = 100_000
+
+
+@dataclass(frozen=True)
+class Config:
+    """The seed fixes the training set, the first weights and the batch order."""
+
+    task: str
+    size: int
+    share: float | None
+    """Of a reasoning task's examples, those that follow the spurious rule; None draws uniformly.
+    In vision and language, the share of one class that has the cue."""
+    selection: str = "random"
+    seed: int = 0
+    recipe: str = "small"
+    start: int | None = None
+    """In vision and language, the size of the random set that selection adds to."""
+    steps: int | None = None
+    """This and the next two are the recipe's own where they are None."""
+    lr: float | None = None
+    weight_decay: float | None = None
+    test_size: int = TEST_SIZE
+    """Examples in each test set, or at most that many in each group."""
+    weights: str | None = None
+    """None for the recipe's own pretrained model."""
+    data: str | None = None
+    """A checksum of the user's data."""
+
+    def __post_init__(self) -> None:
+        check_choice("task", self.task, TASKS)
+        check_choice("recipe", self.recipe, TASKS[self.task].plans)
+        check_choice("selection", self.selection, SELECTIONS)
+        size = check_whole("the size", self.size, 1, MOST_EXAMPLES)
+        start = size if self.start is None else check_whole("the start", self.start, 1, size)
+        reasoning = TASKS[self.task].reasoning
+        if reasoning and (self.selection != "random" or self.start is not None):
+            raise NesyError(
+                f"{self.task} draws its examples at random. "
+                "A selection and a start are for digits, celeba and multinli."
+            )
+        if self.share is None and not reasoning:
+            raise NesyError(f"{self.task} needs a share from 0 to 1. With 0, nothing has the cue.")
+        if self.weights is not None and self.plan.weights is None:
+            raise NesyError(
+                f"the small recipe of {self.task} has no pretrained model. "
+                "Choose the paper recipe, or give no weights."
+            )
+        recipe = self.training
+        # One spelling for each run, in plain numbers, so that a stored run is found again.
+        plain = {
+            "size": size,
+            "start": None if reasoning else start,
+            "selection": "random" if start == size else self.selection,
+            "share": None if self.share is None else check_share("the share", self.share),
+            "seed": check_whole("the seed", self.seed, 0, 2**63 - 1),
+            "steps": recipe.steps and int(recipe.steps),
+            "lr": float(recipe.lr),
+            "weight_decay": float(recipe.weight_decay),
+            "test_size": check_whole("the test size", self.test_size, 1, MOST_TEST_EXAMPLES),
+            "weights": self.weights or self.plan.weights,
+        }
+        for name, value in plain.items():
+            object.__setattr__(self, name, value)
+
+    @property
+    def setting(self) -> str:
+        """The task and the share, in a few words."""
+        share = "no spurious rule" if self.share is None else f"share {self.share:g}"
+        return f"{self.task}, {share}"
+
+    @property
+    def plan(self) -> Plan:
+        return TASKS[self.task].plans[self.recipe]
+
+    @property
+    def training(self) -> Recipe:
+        """The recipe, with this run's changes."""
+        changes: dict[str, Any] = {"lr": self.lr, "weight_decay": self.weight_decay}
+        changes = {name: value for name, value in changes.items() if value is not None}
+        if self.steps is not None:
+            changes |= {"steps": self.steps, "epochs": None}
+        return replace(self.plan.recipe, **changes)

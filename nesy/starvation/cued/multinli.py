@@ -1,0 +1,110 @@
+"""MultiNLI (Williams et al., 2018), from the user's own file, with negation words as the cue."""
+
+import hashlib
+import re
+import zlib
+from pathlib import Path
+from typing import final
+
+import torch
+from torch import Tensor, nn
+from torch.utils.data import TensorDataset
+
+from nesy.datasets.columns import read_columns
+from nesy.logic import NesyError
+from nesy.logic.errors import did_you_mean
+from nesy.logic.readers.files import fault
+from nesy.starvation import pretrained
+from nesy.starvation.batches import Examples
+from nesy.starvation.config import Config
+from nesy.starvation.cued.base import POOL, TEST, VALIDATION, Source
+
+NEGATION = re.compile(r"\b(no|never|nobody|nothing)\b", re.IGNORECASE)
+"""The words of Sagawa et al. (2020), looked for in the hypothesis."""
+
+_COLUMNS = {
+    "premise": ("sentence1", "premise", "prem"),
+    "hypothesis": ("sentence2", "hypothesis", "hyp"),
+    "label": ("gold_label", "label"),
+}
+
+
+@final
+class Pairs(Source):
+    """Premises repeat, so each premise goes to one split with all its pairs."""
+
+    classes = ("entailment", "neutral", "contradiction")
+    cued = 2
+    cue = "negation"
+
+    @classmethod
+    def read(cls, path: Path) -> "Pairs":
+        if path.is_dir():
+            raise NesyError(f"{path} is a folder. Name one file, such as multinli_1.0_train.jsonl.")
+        rows = [
+            (*(_sentence(path, line, cells, name) for name in ("premise", "hypothesis")), label)
+            for line, cells in read_columns(path, _COLUMNS)
+            if (label := cls._label(path, line, cells["label"])) is not None
+        ]
+        pairs = sorted(set(rows))
+        if not pairs:
+            raise NesyError(f"no pair in {path} has a label")
+        labels = torch.tensor([label for *_, label in pairs])
+        items = [(str(premise), str(hypothesis)) for premise, hypothesis, _ in pairs]
+        cues = torch.tensor([bool(NEGATION.search(hypothesis)) for _, hypothesis in items])
+        # Training may not see a pair that breaks the rule, and they are rare: test on them all.
+        breaking = {items[i][0] for i in (cues & (labels != cls.cued)).nonzero().flatten().tolist()}
+        splits = torch.tensor([_split(premise, premise in breaking) for premise, _ in items])
+        checksum = hashlib.sha256(repr(pairs).encode()).hexdigest()[:16]
+        return cls(f"{path.name}, {len(pairs):,} pairs", checksum, items, labels, cues, splits)
+
+    @classmethod
+    def _label(cls, path: Path, line: int, cell: str) -> int | None:
+        if cell == "-":  # MultiNLI's mark for a pair on which its annotators did not agree.
+            return None
+        if cell.lower() in cls.classes:
+            return cls.classes.index(cell.lower())
+        hint = did_you_mean(cell, cls.classes)
+        if cell.lstrip("-").isdecimal():
+            hint = " Data sets number the classes in different orders, so write their names."
+        message = f"a label is {', '.join(cls.classes)}, or - for none, not {cell[:30]!r}.{hint}"
+        raise fault(path, line, message)
+
+    def encode(self, config: Config, device: torch.device, progress: bool) -> Examples:
+        premises, hypotheses = zip(*self.items, strict=True)
+        weights = str(config.weights)
+        if config.recipe == "paper":
+            tokenizer = pretrained.tokenizer(weights)
+            return pretrained.Texts(tokenizer, (premises, hypotheses), self.labels)
+        vectors = pretrained.embed(premises + hypotheses, weights, device, progress)
+        return TensorDataset(torch.stack(vectors.chunk(2), 1), self.labels)
+
+    def network(self, config: Config, examples: Examples) -> nn.Module:
+        if config.recipe == "paper":
+            return pretrained.TextClassifier(str(config.weights), len(self.classes))
+        return _Head(examples[torch.tensor([0])][0].shape[2], len(self.classes))
+
+
+class _Head(nn.Module):
+    """Reads two sentence vectors, their distance and their product, as in InferSent."""
+
+    def __init__(self, width: int, classes: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(nn.Linear(4 * width, 64), nn.ReLU(), nn.Linear(64, classes))
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        # The vectors have length 1. Scaled so, their entries are about 1, as a layer expects.
+        u, v = (vectors * vectors.shape[2] ** 0.5).unbind(1)
+        logits: Tensor = self.layers(torch.cat([u, v, (u - v).abs(), u * v], 1))
+        return logits
+
+
+def _sentence(path: Path, line: int, cells: dict[str, str], name: str) -> str:
+    if not cells[name]:
+        raise fault(path, line, f"the {name} is empty")
+    return " ".join(cells[name].split())
+
+
+def _split(premise: str, held_out: bool) -> int:
+    lot = zlib.crc32(premise.casefold().encode()) % (3 if held_out else 15)
+    return (VALIDATION, TEST, TEST)[lot] if lot < 3 else POOL

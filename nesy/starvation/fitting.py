@@ -1,0 +1,152 @@
+"""The training loop of every task and recipe."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import astuple
+from itertools import islice
+
+import torch
+from torch import Tensor, nn
+from tqdm.auto import tqdm
+
+from nesy.logic import NesyError
+from nesy.starvation import checkpoints
+from nesy.starvation.batches import Examples, Inputs, forward, half_precision, load
+from nesy.starvation.checkpoints import Checkpoint
+from nesy.starvation.recipes import Recipe
+from nesy.starvation.run import Point
+
+CHECKS = 10
+"""Times that a run looks at the validation split."""
+
+
+class Fitting:
+    """Trains `model` in place, with cross-entropy. Make it under `repeatable`.
+
+    `validate` gives the two accuracies of the model as it is. With `keep_best`, the model ends
+    with the weights of its best shifted accuracy there, and not with its last.
+    """
+
+    def __init__(
+        self,
+        model: nn.Module,
+        recipe: Recipe,
+        device: torch.device,
+        validate: Callable[[], tuple[float, float]] | None = None,
+        keep_best: bool = False,
+    ) -> None:
+        self.model, self.recipe, self.device = model.to(device), recipe, device
+        self.validate, self.keep_best = validate, keep_best
+        self.optimiser = recipe.optimise(p for p in model.parameters() if p.requires_grad)
+        mixed = recipe.mixed_precision and device.type == "cuda"
+        self.scaler = torch.GradScaler("cuda", enabled=mixed and half_precision() == torch.float16)
+        self.order = int(torch.randint(2**62, ()))
+        self.step = 0
+        self.curve: list[Point] = []
+        self.best: dict[str, Tensor] = {}
+
+    def run(
+        self,
+        examples: Examples,
+        *,
+        until: int | None = None,
+        checkpoint: Checkpoint | None = None,
+        progress: bool = False,
+    ) -> tuple[Point, ...]:
+        """Train to the recipe's end, or stop part of the way through its schedule, at `until`."""
+        steps = self.recipe.steps_for(len(examples))
+        until = min(until or steps, steps)
+        due = {round(steps * check / CHECKS) for check in range(1, CHECKS + 1)}
+        if checkpoint is not None:
+            self._restore(checkpoint)
+        saved = time.monotonic()
+        batches = load(
+            examples, islice(self._batches(len(examples)), self.step, until), self.device
+        )
+        bar = tqdm(batches, total=until, initial=self.step, leave=False, disable=not progress)
+        self.model.train()
+        for inputs, labels in bar:
+            self._update(inputs, labels, self.recipe.rate(self.step, steps))
+            self.step += 1
+            if self.step in due or self.step == until:
+                self._check()
+            if checkpoint is not None and time.monotonic() - saved >= checkpoints.SECONDS:
+                self._save(checkpoint)
+                saved = time.monotonic()
+        if self.best:
+            self.model.load_state_dict(self.best)
+        return tuple(self.curve)
+
+    def _batches(self, count: int) -> Iterator[Tensor]:
+        order = torch.Generator().manual_seed(self.order)
+        size = self.recipe.batch_size
+        # Where steps are counted, a short last batch would give some sizes noisier steps.
+        kept = count if self.recipe.epochs or count < size else count - count % size
+        while True:
+            yield from torch.randperm(count, generator=order)[:kept].split(size)
+
+    @torch.enable_grad()
+    def _update(self, inputs: Inputs, labels: Tensor, rate: float) -> None:
+        for group in self.optimiser.param_groups:
+            group["lr"] = rate
+        self.optimiser.zero_grad()
+        for start in range(0, len(labels), self.recipe.chunk):
+            rows = slice(start, start + self.recipe.chunk)
+            part: Inputs = (
+                {name: tensor[rows] for name, tensor in inputs.items()}
+                if isinstance(inputs, Mapping)
+                else inputs[rows]
+            )
+            logits = forward(self.model, part, labels[rows], self.recipe.mixed_precision)
+            loss = nn.functional.cross_entropy(
+                logits.flatten(0, -2), labels[rows].flatten().long(), reduction="sum"
+            )
+            self.scaler.scale(loss / labels.numel()).backward()
+        if self.recipe.clip is not None:
+            self.scaler.unscale_(self.optimiser)
+            nn.utils.clip_grad_norm_(self.model.parameters(), self.recipe.clip)
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
+
+    def _check(self) -> None:
+        if not all(weights.isfinite().all() for weights in self.model.parameters()):
+            raise NesyError(f"training diverged by step {self.step}: lower the learning rate")
+        if self.validate is None:
+            return
+        point = Point(self.step, *self.validate())
+        self.model.train()
+        if self.keep_best and all(point.shifted_accuracy >= p.shifted_accuracy for p in self.curve):
+            self.best = {k: v.to("cpu", copy=True) for k, v in self.model.state_dict().items()}
+        self.curve.append(point)
+
+    def _save(self, checkpoint: Checkpoint) -> None:
+        moments = {
+            f"{index}/{name}": tensor
+            for index, state in self.optimiser.state_dict()["state"].items()
+            for name, tensor in state.items()
+        }
+        dice = {"cpu": torch.get_rng_state()}
+        if self.device.type == "cuda":
+            dice["cuda"] = torch.cuda.get_rng_state()
+        parts = {"model": self.model.state_dict(), "best": self.best, "moments": moments}
+        curve = [astuple(point) for point in self.curve]
+        checkpoint.save({**parts, "dice": dice}, [self.step, curve, self.scaler.state_dict()])
+
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        if (found := checkpoint.load()) is None:
+            return
+        parts, (self.step, curve, scaler) = found
+        self.curve, self.best = [Point(*point) for point in curve], parts["best"]
+        self.model.load_state_dict(parts["model"])
+        moments: dict[int, dict[str, Tensor]] = defaultdict(dict)
+        for key, tensor in parts["moments"].items():
+            index, _, name = key.partition("/")
+            moments[int(index)][name] = tensor
+        self.optimiser.load_state_dict({**self.optimiser.state_dict(), "state": moments})
+        torch.set_rng_state(parts["dice"]["cpu"])
+        # Colab may hand out another kind of machine after a disconnect.
+        if self.device.type == "cuda" and "cuda" in parts["dice"]:
+            torch.cuda.set_rng_state(parts["dice"]["cuda"])
+        if scaler:
+            self.scaler.load_state_dict(scaler)

@@ -1,0 +1,1 @@
+"""The reasoning tasks, whose examples are generated."""

@@ -1,0 +1,137 @@
+"""Runs as a table: the mean of each cell over its seeds."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from html import escape
+from statistics import fmean, stdev
+from typing import Any
+
+from nesy.logic import NesyError
+from nesy.starvation.config import Config
+from nesy.starvation.run import Run
+from nesy.starvation.tasks import TASKS
+
+_FIXED = ("task", "recipe", "steps", "lr", "weight_decay", "start", "test_size", "weights", "data")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean over seeds, with its 95% t interval. One seed has no interval."""
+
+    mean: float
+    low: float | None
+    high: float | None
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> Estimate:
+        from scipy.stats import t
+
+        mean, count = fmean(values), len(values)
+        if count < 2:
+            return cls(mean, None, None)
+        half = float(t.ppf(0.975, count - 1)) * stdev(values) / math.sqrt(count)
+        return cls(mean, mean - half, mean + half)
+
+    def __str__(self) -> str:
+        half = "" if self.high is None else f" ± {100 * (self.high - self.mean):.1f}"
+        return f"{100 * self.mean:.1f}{half}"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One task, share, size and selection."""
+
+    task: str
+    share: float | None
+    size: int
+    selection: str
+    seeds: int
+    accuracy: Estimate
+    shifted_accuracy: Estimate
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """Shows as text in a terminal and as a table in a notebook."""
+
+    cells: tuple[Cell, ...]
+    method: str
+    """Which recipe and data made the runs."""
+
+    @classmethod
+    def of(cls, runs: Iterable[Run]) -> Summary:
+        """Summarise runs of one task and recipe."""
+        cells = by_cell(runs)
+        return cls(
+            tuple(
+                Cell(
+                    *(config.task, config.share, config.size, config.selection, len(group)),
+                    Estimate.of([run.accuracy for run in group]),
+                    Estimate.of([run.shifted_accuracy for run in group]),
+                )
+                for config, group in cells.items()
+            ),
+            method(next(iter(cells.values()))[0]),
+        )
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """The cells as plain data, in fractions."""
+        return [asdict(cell) for cell in self.cells]
+
+    def __repr__(self) -> str:
+        lines = self._lines()
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        table = ["  ".join(map(str.rjust, line, widths)) for line in lines]
+        return "\n".join([self.method, "", *table, "", self._note])
+
+    def _repr_html_(self) -> str:
+        head, *rows = self._lines()
+        header = "".join(f'<th scope="col">{name}</th>' for name in head)
+        body = "".join("<tr>" + "".join(f"<td>{c}</td>" for c in row) + "</tr>" for row in rows)
+        return (
+            f'<table class="nesy-table"><caption>{escape(self.method)} {self._note}</caption>'
+            f"<thead><tr>{header}</tr></thead><tbody>{body}</tbody></table>"
+        )
+
+    @property
+    def _note(self) -> str:
+        several = any(cell.seeds > 1 for cell in self.cells)
+        return "Test accuracy in percent" + (", ± a 95% interval over seeds." if several else ".")
+
+    def _lines(self) -> list[list[str]]:
+        reasoning = TASKS[self.cells[0].task].reasoning
+        shifted = "rule broken" if reasoning else "worst group"
+        lines = [["share", "size", "selection", "seeds", "like training", shifted]]
+        for c in self.cells:
+            share = "none" if c.share is None else f"{c.share:g}"
+            figures = (c.seeds, c.accuracy, c.shifted_accuracy)
+            lines.append([share, f"{c.size:,}", c.selection, *map(str, figures)])
+        return [line[:2] + line[3:] for line in lines] if reasoning else lines
+
+
+def by_cell(runs: Iterable[Run]) -> dict[Config, list[Run]]:
+    """Runs of one task and recipe, grouped by all but their seed."""
+    cells: dict[Config, list[Run]] = defaultdict(list)
+    for run in runs:
+        cells[replace(run.config, seed=0)].append(run)
+    if not cells:
+        raise NesyError("there are no runs to summarise")
+    for column in _FIXED:
+        if len({getattr(config, column) for config in cells}) > 1:
+            raise NesyError(
+                f"these runs differ in their {column}. Select one, as in "
+                f"load_runs(folder, {column}=...)."
+            )
+    return dict(cells)
+
+
+def method(run: Run) -> str:
+    """The recipe and the data behind a run, in a sentence."""
+    config, recipe = run.config, run.config.training
+    network = config.plan.network + (f" ({config.weights})" if config.weights else "")
+    length = f"{recipe.steps:,} steps" if recipe.steps else f"{recipe.epochs} epochs"
+    return f"{config.task}, {config.recipe} recipe: {network}, {length}. Data: {run.source}."
