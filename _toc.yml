@@ -13,9 +13,17 @@ parts:
       - file: calibration
       - file: theory
       - file: census
+  - caption: Invariance starvation
+    numbered: 1
+    chapters:
+      - file: spurious
+      - file: feeding
+      - file: choosing
+      - file: cures
   - caption: Reference
     chapters:
       - file: reference/guide
+      - file: reference/starvation
       - file: reference/language
       - file: reference/cli
       - file: reference/api

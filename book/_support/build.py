@@ -77,4 +77,5 @@ if __name__ == "__main__":
     parser.add_argument("--out", type=Path, default=ROOT, help="the folder that gets _build")
     parser.add_argument("--quick", action="store_true", help="train briefly, as the tests do")
     arguments = parser.parse_args()
-    build(arguments.out.resolve(), {"epochs": 1, "seeds": 2} if arguments.quick else {})
+    quick = {"epochs": 1, "seeds": 2, "steps": 40}
+    build(arguments.out.resolve(), quick if arguments.quick else {})

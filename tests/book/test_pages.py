@@ -20,7 +20,7 @@ def test_a_notebook_is_committed_clean_and_has_parameters(path):
     cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
     assert not any(cell.outputs for cell in cells)
     (parameters,) = [cell for cell in cells if "parameters" in cell.metadata.get("tags", [])]
-    assert "beta = " in parameters.source
+    assert re.search(r"^(beta|task|steps) = ", parameters.source, re.MULTILINE)
 
 
 def test_every_page_is_built(site):

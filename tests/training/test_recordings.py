@@ -21,11 +21,12 @@ def test_table1_has_twenty_seeds_of_twelve_cells_with_the_papers_recipe(runs):
     assert {(c.epochs, c.lr, c.batch_size) for c in configs} == {(5, 1e-4, 64)}
 
 
-@pytest.mark.parametrize("name", ["table1", "atlas"])
+@pytest.mark.parametrize("name", ["table1", "atlas", "sizes"])
 def test_the_csv_is_the_records(name):
     with (data_folder() / "results" / name / "runs.csv").open(encoding="utf-8") as file:
         rows = {tuple(row.values()) for row in csv.DictReader(file)}
-    assert rows == {tuple(map(str, run.summary().values())) for run in nesy.recorded(name)}
+    summaries = (run.summary().values() for run in nesy.recorded(name))
+    assert rows == {tuple("" if cell is None else str(cell) for cell in row) for row in summaries}
 
 
 def test_todays_code_still_gives_a_recorded_run(runs):

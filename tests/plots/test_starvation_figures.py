@@ -1,0 +1,72 @@
+from statistics import fmean
+
+import pytest
+
+import nesy
+from nesy import plots
+from nesy.starvation import recorded
+
+
+def dots(figure, name):
+    return sorted(y for t in figure.data if t.name == name and t.mode == "markers" for y in t.y)
+
+
+def test_size_curves_show_every_seed_and_their_mean():
+    runs = recorded("pvr", share=0.9)
+    figure = plots.size_curves(runs)
+    assert dots(figure, "rule broken") == sorted(run.shifted_accuracy for run in runs)
+    assert dots(figure, "like training") == sorted(run.accuracy for run in runs)
+    line = next(t for t in figure.data if t.name == "rule broken" and t.mode != "markers")
+    assert line.y[0] == pytest.approx(fmean(r.shifted_accuracy for r in runs[:5]))
+
+
+def test_each_selection_grows_from_the_random_start():
+    runs = recorded("digits")
+    path = recorded("digits", size=200) + recorded("digits", selection="typical")
+    assert dots(plots.selection_curves(runs), "typical") == sorted(r.shifted_accuracy for r in path)
+
+
+def test_the_heat_map_is_pandas_pivot_table():
+    runs = recorded("pvr")
+    table = nesy.training.to_frame(runs).pivot_table("shifted_accuracy", "share", "size")
+    assert list(map(list, plots.share_map(runs).data[0].z)) == pytest.approx(table.to_numpy())
+
+
+def test_each_frame_of_the_chain_has_its_own_size():
+    figure = plots.position_accuracy(recorded("lego-constant"))
+    for frame in figure.frames:
+        runs = recorded("lego-constant", size=int(frame.name))
+        expected = [y for run in runs for y in run.tests["breaking"].by_position]
+        assert list(frame.data[3].y) == expected
+
+
+def test_a_box_is_a_seed():
+    runs = recorded("lego-pair", share=0.6, size=1000)
+    following, breaking = plots.margins(runs).data
+    assert list(breaking.median) == [run.tests["breaking"].margins[10] for run in runs]
+    assert list(following.upperfence) == [max(run.tests["following"].margins) for run in runs]
+
+
+def test_two_cures_sets_concepts_beside_the_broken_rule():
+    lego, xor = recorded("lego-pair", share=0.6), nesy.recorded("sizes")
+    hidden = [run.shifted_accuracy for run in lego] + [r.metrics.concept_accuracy for r in xor]
+    assert dots(plots.two_cures(lego, xor), "what it hides") == sorted(hidden)
+
+
+@pytest.mark.parametrize(
+    ("plot", "task"),
+    [
+        (plots.size_curves, "digits"),
+        (plots.selection_curves, "pvr"),
+        (plots.share_map, "digits"),
+        (plots.position_accuracy, "pvr"),
+        (plots.flips, "digits"),
+        (plots.margins, "digits"),
+        (plots.group_accuracies, "pvr"),
+    ],
+)
+def test_a_figure_refuses_runs_of_another_kind(plot, task):
+    with pytest.raises(nesy.NesyError, match="this figure takes"):
+        plot(recorded(task))
+    with pytest.raises(nesy.NesyError, match="no runs"):
+        plot([])
