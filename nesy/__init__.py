@@ -7,9 +7,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nesy import datasets, logic, losses, metrics, models, plots, starvation, training, widgets
+    from nesy import (
+        auditing,
+        datasets,
+        logic,
+        losses,
+        metrics,
+        models,
+        plots,
+        starvation,
+        training,
+        widgets,
+    )
+    from nesy.auditing import audit
     from nesy.logic import Analysis, LimitError, NesyError, Program, analyse
-    from nesy.training import Config, Run, load_runs, recorded, reproduce, sweep, train
+    from nesy.training import Config, Run, load_model, load_runs, recorded, reproduce, sweep, train
 
 __version__ = "0.1.0"
 
@@ -21,7 +33,10 @@ __all__ = [
     "Program",
     "Run",
     "analyse",
+    "audit",
+    "auditing",
     "datasets",
+    "load_model",
     "load_runs",
     "logic",
     "losses",
@@ -38,8 +53,18 @@ __all__ = [
 ]
 
 _HOMES = {
+    "auditing": ("audit",),
     "logic": ("Analysis", "LimitError", "NesyError", "Program", "analyse"),
-    "training": ("Config", "Run", "load_runs", "recorded", "reproduce", "sweep", "train"),
+    "training": (
+        "Config",
+        "Run",
+        "load_model",
+        "load_runs",
+        "recorded",
+        "reproduce",
+        "sweep",
+        "train",
+    ),
 }
 
 

@@ -24,3 +24,22 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def shapes(tmp_path_factory):
+    """A user's folder: red discs are 0 and blue squares are 1, in mixed sizes and formats."""
+    import random
+
+    from PIL import Image, ImageDraw
+
+    folder, rng = tmp_path_factory.mktemp("shapes"), random.Random(0)
+    for value in (0, 1):
+        (folder / str(value)).mkdir()
+        for index in range(40):
+            image = Image.new("RGB", (rng.randint(30, 70), rng.randint(30, 70)), (index,) * 3)
+            left, top, draw = rng.randint(0, 8), rng.randint(0, 8), ImageDraw.Draw(image)
+            shape = draw.rectangle if value else draw.ellipse
+            shape((left, top, left + 20, top + 20), "blue" if value else "red")
+            image.save(folder / str(value) / f"{index}.{('png', 'JPG', 'bmp', 'webp')[index % 4]}")
+    return folder

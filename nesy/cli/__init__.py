@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from nesy import __version__
-from nesy.cli import analyse, atlas, census, reproduce, sizes, starve, train
+from nesy.cli import analyse, atlas, audit, census, predict, reproduce, sizes, starve, study, train
 from nesy.logic import NesyError
 
 
@@ -18,7 +18,7 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action="version", version=f"nesy-shortcuts {__version__}")
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (analyse, train, reproduce, atlas, census, starve, sizes):
+    for module in (analyse, train, predict, audit, reproduce, atlas, census, starve, sizes, study):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.configure(command)

@@ -1,26 +1,69 @@
-"""Train one model on MNIST digits labelled by a program."""
+"""Train one model, on MNIST digits or on your own images."""
 
 import json
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from nesy.cli.options import add_program, add_recipe, given, program_from
+
+_SETTINGS = (
+    *("model", "loss", "family", "members", "unmerge", "seed", "batch_size", "lr_decay", "size"),
+    *("epochs", "lr", "device", "images", "data", "image_size", "occlusion", "correlation"),
+    *("entropy", "reconstruction", "concept_share", "concept_labels", "labelling"),
+)
 
 
 def configure(parser: ArgumentParser) -> None:
     add_program(parser)
-    parser.add_argument("--model", help="independent (default), joint or autoregressive")
-    parser.add_argument("--loss", help="semantic (default) or uniform-kl")
-    parser.add_argument("--seed", type=int, metavar="N", help="the run's seed (default: 0)")
-    parser.add_argument("--batch-size", type=int, metavar="N", help="examples (default: 64)")
+    add = parser.add_argument
+    add(
+        "--model",
+        help="independent (default), joint, autoregressive, remapping-mixture, ensemble or bears",
+    )
+    add("--loss", help="semantic (default) or uniform-kl")
+    add("--family", help="shared (default), or separate for a network per concept")
+    add("--members", type=int, metavar="N", help="networks in an ensemble or bears (default: 5)")
+    add(
+        "--no-unmerge",
+        dest="unmerge",
+        action="store_false",
+        help="let a remapping-mixture's network merge values",
+    )
+    add("--seed", type=int, metavar="N", help="the run's seed (default: 0)")
+    add("--batch-size", type=int, metavar="N", help="examples (default: 64)")
+    add("--lr-decay", type=float, metavar="X", help="the rate's factor per epoch (default: 1)")
     add_recipe(parser)
+    add("--save", type=Path, metavar="FILE", help="write the trained model, for nesy predict")
+
+    add = parser.add_argument_group("data").add_argument
+    add("--images", type=Path, metavar="FOLDER", help="a subfolder of images for each value")
+    add("--data", type=Path, metavar="FILE", help="a table of image paths and labels")
+    add("--image-size", type=int, metavar="N", help="the side to resize to (default: 28)")
+    add("--size", type=int, metavar="N", help="training examples to use (default: all)")
+    add("--occlusion", type=float, metavar="X", help="the chance that a digit is covered")
+    add("--correlation", type=float, metavar="X", help="the chance that the digits are made equal")
+
+    add = parser.add_argument_group("mitigations").add_argument
+    add("--entropy", type=float, metavar="W", help="the weight of the entropy term")
+    add("--reconstruction", type=float, metavar="W", help="the weight of the reconstruction term")
+    add("--concept-share", type=float, metavar="X", help="label the concepts of this share")
+    add("--concept-labels", type=int, metavar="N", help="label the concepts of this many images")
+    add("--labelling", help="which images: random (default), entropy or plan")
 
 
 def run(options: Namespace) -> str:
     program = program_from(options)
+    from nesy.runs.files import make_room
     from nesy.training import train
 
-    settings = given(options, "model", "loss", "seed", "epochs", "lr", "batch_size", "device")
-    result = train(program, **settings)
+    if options.save:
+        make_room(options.save, options.data, options.support, Path(options.program))
+    result = train(program, **given(options, *_SETTINGS))
+    saved = options.save and str(result.save(options.save))
     if options.json:
-        return json.dumps({**result.summary(), "seconds": result.seconds})
-    return repr(result)
+        times = {"seconds": result.seconds, "training_seconds": result.training_seconds}
+        counts = {f"{n}_examples": len(getattr(result.data, n)) for n in ("train", "test")}
+        return json.dumps(
+            result.summary() | times | counts | {"notes": result.notes, "saved": saved}
+        )
+    return repr(result) + (f"\nThe model is in {saved}." if saved else "")

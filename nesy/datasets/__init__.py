@@ -1,7 +1,26 @@
 """Images and labels for a program."""
 
 from nesy.datasets.files import data_folder
+from nesy.datasets.folders import image_folder
+from nesy.datasets.images import read_images
 from nesy.datasets.mnist import mnist
+from nesy.datasets.occluded import Occlusion
+from nesy.datasets.splits import Splits, digit_splits
+from nesy.datasets.tables import image_table
+from nesy.datasets.tensors import tensor_splits
 from nesy.datasets.tuples import Example, ImageTuples, digit_tuples
 
-__all__ = ["Example", "ImageTuples", "data_folder", "digit_tuples", "mnist"]
+__all__ = [
+    "Example",
+    "ImageTuples",
+    "Occlusion",
+    "Splits",
+    "data_folder",
+    "digit_splits",
+    "digit_tuples",
+    "image_folder",
+    "image_table",
+    "mnist",
+    "read_images",
+    "tensor_splits",
+]

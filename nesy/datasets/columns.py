@@ -72,7 +72,7 @@ def _find(names: Sequence[str], wanted: Columns) -> dict[str, list[int]]:
 def _missing(path: Path, names: Sequence[str], required: Columns) -> NesyError:
     found = _find(names, required)
     lacking = ", and no ".join(
-        "column " + " or ".join(map(repr, aliases))
+        "column " + " or ".join(map(repr, aliases[:3]))
         for column, aliases in required.items()
         if column not in found
     )

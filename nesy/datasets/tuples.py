@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -11,8 +12,11 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from nesy.datasets.mnist import DIGITS, mnist
-from nesy.logic import NesyError, Program
+from nesy.logic import NesyError, Program, World
 from nesy.logic.errors import check_whole
+
+UNKNOWN = -1
+"""In `worlds`, a concept whose true value is not given."""
 
 
 class Example(NamedTuple):
@@ -23,7 +27,7 @@ class Example(NamedTuple):
     labels: Tensor
     """An index into `program.labels`."""
     worlds: Tensor
-    """The true concept values, shape (concepts,). For evaluation only."""
+    """The true concept values, shape (concepts,), or `UNKNOWN`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +35,7 @@ class ImageTuples(Dataset[Example]):
     """A data set for a `DataLoader`. A slice or a tensor of indices gives a whole batch at once."""
 
     pool: Tensor
-    """Every image, as bytes."""
+    """Every image. Bytes are scaled to run from 0 to 1, and other types are passed as they are."""
     indices: Tensor
     """Each example's images in the pool, shape (examples, concepts)."""
     labels: Tensor
@@ -42,13 +46,16 @@ class ImageTuples(Dataset[Example]):
 
     def __getitem__(self, index: int | slice | Tensor) -> Example:
         chosen = self.indices[index]
-        images = self.pool.index_select(0, chosen.flatten()).float().div_(255)
+        images = scaled(self.pool.index_select(0, chosen.flatten()))
         shape = (*chosen.shape, *self.pool.shape[1:])
         return Example(images.view(shape), self.labels[index], self.worlds[index])
 
     def head(self, count: int) -> ImageTuples:
         """The first `count` examples."""
-        kept = slice(count)
+        return self.take(slice(count))
+
+    def take(self, kept: slice | Tensor) -> ImageTuples:
+        """The examples that a slice, a mask or a tensor of indices picks."""
         return replace(
             self, indices=self.indices[kept], labels=self.labels[kept], worlds=self.worlds[kept]
         )
@@ -57,6 +64,11 @@ class ImageTuples(Dataset[Example]):
         """The same examples, held on `device`."""
         parts = (self.pool, self.indices, self.labels, self.worlds)
         return ImageTuples(*(part.to(device) for part in parts))
+
+
+def scaled(images: Tensor) -> Tensor:
+    """`images` as a network reads them."""
+    return images.float().div_(255) if images.dtype == torch.uint8 else images
 
 
 def digit_tuples(program: Program, split: str = "train", *, seed: int = 0) -> ImageTuples:
@@ -75,8 +87,12 @@ def digit_tuples(program: Program, split: str = "train", *, seed: int = 0) -> Im
     if len(set(program.sizes)) == 1 and program.support_size == program.world_count:
         indices = torch.tensor(usable[: len(usable) // width * width]).view(-1, width)
     else:
-        indices = torch.tensor(_deal(program, usable, digits.tolist(), rng))
-    worlds = digits[indices]
+        indices = deal(seen_worlds(program, rng), usable, digits)
+    return labelled(program, pool, indices, digits[indices])
+
+
+def labelled(program: Program, pool: Tensor, indices: Tensor, worlds: Tensor) -> ImageTuples:
+    """Examples whose labels β gives."""
     labels = torch.tensor([program.diagram.leaf(world) for world in worlds.tolist()])
     return ImageTuples(pool, indices, labels, worlds)
 
@@ -88,16 +104,21 @@ def check_digits(program: Program) -> None:
             raise NesyError(f"{name} has {size} values, but MNIST has only {DIGITS} digits")
 
 
-def _deal(
-    program: Program, shuffled: list[int], digits: list[int], rng: random.Random
-) -> list[list[int]]:
-    piles: list[list[int]] = [[] for _ in range(DIGITS)]
-    for index in shuffled:
-        piles[digits[index]].append(index)
+def seen_worlds(program: Program, rng: random.Random) -> Iterator[World]:
+    """Uniform draws from the support, without end."""
     completions = program.support.completions(bool)
-    examples: list[list[int]] = []
     while True:
-        world = program.support.world_at(rng.randrange(program.support_size), completions)
+        yield program.support.world_at(rng.randrange(program.support_size), completions)
+
+
+def deal(worlds: Iterator[World], shuffled: list[int], digits: Tensor) -> Tensor:
+    """Unused images for each of `worlds`, until some digit runs out: (examples, concepts)."""
+    piles: list[list[int]] = [[] for _ in range(DIGITS)]
+    for index, digit in zip(shuffled, digits[shuffled].tolist(), strict=True):
+        piles[digit].append(index)
+    examples = []
+    for world in worlds:
         if any(len(piles[value]) < world.count(value) for value in set(world)):
-            return examples
+            break
         examples.append([piles[value].pop() for value in world])
+    return torch.tensor(examples)

@@ -44,3 +44,9 @@ LISTED_REMAPPINGS = 100_000
 
 COUNT_DIGITS = 4_000
 """Digits in a count. Python's JSON reader refuses numbers much longer."""
+
+IMAGE_BYTES = 8_000_000_000
+"""Bytes in a user's images once they are resized, at three for each pixel."""
+
+OCCLUDED_WORLDS = 256
+"""Worlds of a program whose digits are occluded."""

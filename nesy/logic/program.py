@@ -64,6 +64,12 @@ class Program:
         more = compile_support(support, self.concepts)
         return self._seen_on(Builder(self.sizes).combine(max, self.support, more))
 
+    def on_unseen_worlds(self) -> Program:
+        """The same β, with the worlds that training does not show as its support."""
+        if self.support_size == self.world_count:
+            raise NesyError(f"training shows every world of {self.name}")
+        return self._seen_on(self.support.map(lambda inside: int(not inside)))
+
     def _seen_on(self, support: Diagram) -> Program:
         program = Program.__new__(Program)
         program.name, program.text, program.concepts = self.name, self.text, self.concepts
@@ -113,6 +119,14 @@ class Program:
         return Builder(self.sizes).combine(
             lambda label, inside: label if inside else None, self.diagram, self.support
         )
+
+    @cached_property
+    def within_support(self) -> Program:
+        """A program whose label is the index of this one's on the support, and -1 elsewhere."""
+        program = self._seen_on(self.support)
+        indexed = self.seen_diagram.map(lambda y: -1 if y is None else self._indices[y])
+        program.diagram = indexed.with_leaves_sorted(label_order)
+        return program
 
     def __call__(self, *world: int) -> Label:
         """The label of a world, given as one value per concept."""

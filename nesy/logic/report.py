@@ -86,7 +86,7 @@ def sections(analysis: Analysis) -> list[tuple[str, str]]:
         ("Completely aware", analysis.complete),
     ):
         rows.append((title, f"{_ANSWERS[verdict.holds]} {verdict.reason}"))
-    rows.append(("What to label", _labelling(analysis)))
+    rows.append(("What to label", labelling(analysis)))
     if family and program.support_size < program.world_count:
         rows.append(("What to collect", _collecting(analysis)))
     return rows
@@ -156,7 +156,7 @@ def as_data(analysis: Analysis) -> dict[str, Any]:
     }
 
 
-def _labelling(analysis: Analysis) -> str:
+def labelling(analysis: Analysis) -> str:
     plan = analysis.labels
     if plan is None:
         return ""

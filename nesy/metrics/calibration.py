@@ -17,6 +17,15 @@ class Reliability:
     correct: tuple[int, ...]
 
     @property
+    def accuracy(self) -> float:
+        return sum(self.correct) / sum(self.count)
+
+    @property
+    def confidence(self) -> float:
+        """The mean confidence."""
+        return sum(self.confidence_sum) / sum(self.count)
+
+    @property
     def ece(self) -> float:
         """Expected calibration error: Σ_bins share · |accuracy - mean confidence|."""
         pairs = zip(self.correct, self.confidence_sum, strict=True)

@@ -20,8 +20,9 @@ _EXAMPLES_PER_WORLD = 20
 class Learned:
     """How a model reads the true concepts, by the largest mean probability on test examples."""
 
-    kind: Literal["truth", "shortcut", "hedged", "unfit"]
-    """`hedged` fits the labels without committing to one remapping. `unfit` does not fit them."""
+    kind: Literal["truth", "shortcut", "hedged", "unfit", "unknown"]
+    """`hedged` fits the labels without committing to one remapping. `unfit` does not fit them.
+    `unknown` is for data with no true concepts."""
     values: tuple[tuple[int, ...], ...]
     """`values[i][v]` is what concept i is read as when it is v."""
     worlds: tuple[tuple[World, World], ...]
@@ -29,6 +30,9 @@ class Learned:
     confidence: float
     """The lowest mean probability of any of those readings."""
     description: str
+
+
+UNKNOWN = Learned("unknown", (), (), 0.0, "concepts that cannot be checked without true values")
 
 
 def learned_remapping(predictions: Predictions, program: Program) -> Learned:

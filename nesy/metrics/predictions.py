@@ -19,15 +19,18 @@ TABLE_WORLDS = 256
 
 @dataclass(frozen=True)
 class Metrics:
-    """Fractions, except the NLL in nats. Concept figures pool every concept's marginal."""
+    """Fractions, except the NLL in nats. Concept figures pool every concept's marginal.
+
+    All but the first are None for data with no true concepts.
+    """
 
     label_accuracy: float
-    concept_accuracy: float
-    concept_ece: float
-    concept_nll: float
-    world_accuracy: float
+    concept_accuracy: float | None = None
+    concept_ece: float | None = None
+    concept_nll: float | None = None
+    world_accuracy: float | None = None
     """How often the most probable world is the true one."""
-    world_ece: float
+    world_ece: float | None = None
     """The calibration error of that world's probability."""
 
 
@@ -66,6 +69,10 @@ class Predictions:
         """The predictions of several batches as one."""
         return cls(*(torch.cat([getattr(b, field.name) for b in batches]) for field in fields(cls)))
 
+    def take(self, kept: Tensor) -> Predictions:
+        """The rows that a mask picks."""
+        return Predictions(*(getattr(self, field.name)[kept] for field in fields(self)))
+
     @property
     def concept_reliability(self) -> Reliability:
         """Each concept's largest marginal against whether that value is right: the paper's."""
@@ -82,13 +89,13 @@ class Predictions:
         concept, world = self.concept_reliability, self.world_reliability
         return Metrics(
             label_accuracy=self.label_correct.double().mean().item(),
-            concept_accuracy=sum(concept.correct) / sum(concept.count),
+            concept_accuracy=concept.accuracy,
             concept_ece=concept.ece,
             concept_nll=-self.log_marginals.gather(2, self.worlds[..., None])
             .double()
             .mean()
             .item(),
-            world_accuracy=sum(world.correct) / sum(world.count),
+            world_accuracy=world.accuracy,
             world_ece=world.ece,
         )
 

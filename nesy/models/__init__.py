@@ -2,26 +2,37 @@
 
 from nesy.models.autoregressive import Autoregressive
 from nesy.models.base import ConceptModel
+from nesy.models.bears import Bears
 from nesy.models.distributions import ConceptDistribution, Factorised, Mixture, Table
+from nesy.models.ensemble import Ensemble
 from nesy.models.independent import Independent
 from nesy.models.joint import Joint
 from nesy.models.lenet import LeNetEncoder
+from nesy.models.mixtures import FactorisedMixture
+from nesy.models.remapping_mixture import RemappingMixture
 
 MODELS: dict[str, type[ConceptModel]] = {
     "independent": Independent,
     "joint": Joint,
     "autoregressive": Autoregressive,
 }
+AWARE = ("remapping-mixture", "ensemble", "bears")
+"""The models that are made of independent ones."""
 
 __all__ = [
+    "AWARE",
     "MODELS",
     "Autoregressive",
+    "Bears",
     "ConceptDistribution",
     "ConceptModel",
+    "Ensemble",
     "Factorised",
+    "FactorisedMixture",
     "Independent",
     "Joint",
     "LeNetEncoder",
     "Mixture",
+    "RemappingMixture",
     "Table",
 ]

@@ -1,28 +1,43 @@
-"""What the models share: one encoder for every image."""
+"""What the models share: an encoder that reads each image on its own."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor, nn
 
 from nesy.logic import NesyError, Program
+from nesy.logic.errors import check_choice
 from nesy.models.distributions import ConceptDistribution, Factorised
 from nesy.models.lenet import FEATURES, LeNetEncoder
+
+FAMILIES = ("shared", "separate")
 
 
 class ConceptModel(nn.Module, ABC):
     """Maps inputs of shape (batch, concepts, ...) to a `ConceptDistribution`.
 
-    `encoder` maps n inputs to shape (n, `features`), and is LeNet's by default.
+    `encoder` maps n inputs to shape (n, `features`), and is LeNet's by default. In the `family`
+    `separate`, each concept has an encoder of its own: a fresh LeNet, or a copy of the one given.
     """
 
     def __init__(
-        self, program: Program, encoder: nn.Module | None = None, features: int = FEATURES
+        self,
+        program: Program,
+        encoder: nn.Module | None = None,
+        features: int = FEATURES,
+        family: str = "shared",
     ) -> None:
         super().__init__()
         self.check(program)
-        self.sizes, self.features = program.sizes, features
+        check_choice("family of networks", family, FAMILIES)
+        self.sizes, self.features, self.family = program.sizes, features, family
         self.encoder = LeNetEncoder() if encoder is None else encoder
+        if family == "separate":
+            self.encoder = PerConcept(
+                [self.encoder, *(_twin(self.encoder) for _ in self.sizes[1:])]
+            )
         self.build()
 
     @classmethod
@@ -43,13 +58,32 @@ class ConceptModel(nn.Module, ABC):
                 f"inputs must have shape (batch, {len(self.sizes)}, ...), one per concept, "
                 f"not {tuple(images.shape)}"
             )
-        embeddings = self.encoder(images.flatten(0, 1)).flatten(1)
-        if embeddings.shape[1] != self.features:
+        if self.family == "separate":
+            embeddings = self.encoder(images)
+        else:
+            embeddings = self.encoder(images.flatten(0, 1)).flatten(1)
+            embeddings = embeddings.unflatten(0, images.shape[:2])
+        if embeddings.shape[2] != self.features:
             raise NesyError(
-                f"the encoder gives {embeddings.shape[1]} features, but the model expects "
-                f"{self.features}: pass features={embeddings.shape[1]}"
+                f"the encoder gives {embeddings.shape[2]} features, but the model expects "
+                f"{self.features}: pass features={embeddings.shape[2]}"
             )
-        return self.distribution(embeddings.unflatten(0, images.shape[:2]))
+        return self.distribution(embeddings)
+
+
+class PerConcept(nn.ModuleList):
+    """A module for each concept: (batch, concepts, ...) to (batch, concepts, outputs)."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        pairs = zip(self, inputs.unbind(1), strict=True)
+        return torch.stack([module(column).flatten(1) for module, column in pairs], 1)
+
+
+def _twin(encoder: nn.Module) -> nn.Module:
+    # A user's encoder may be pretrained, so its weights are kept.
+    if isinstance(encoder, LeNetEncoder):
+        return LeNetEncoder(*encoder.shape[:2])
+    return copy.deepcopy(encoder)
 
 
 def logits_per_concept(sizes: Sequence[int]) -> int:

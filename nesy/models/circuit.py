@@ -34,10 +34,17 @@ class Circuit:
 
     def labels_of(self, worlds: Tensor) -> Tensor:
         """β: worlds of shape (..., concepts) to label indices of shape (...)."""
-        nodes = torch.zeros_like(worlds[..., 0])
-        for concept, children in enumerate(self.layers):
-            nodes = children[nodes, worlds[..., concept]]
-        return nodes
+        return _walk(self.layers, worlds)
+
+    def is_seen(self, worlds: Tensor) -> Tensor:
+        """Whether each of `worlds`, of shape (..., concepts), is in the support."""
+        *layers, inside = self._support
+        return inside[_walk(layers, worlds)].bool()
+
+    @cached_property
+    def _support(self) -> list[Tensor]:
+        parts = (*self.program.support.layers, self.program.support.leaves)
+        return [torch.tensor(part, device=self.device) for part in parts]
 
     @cached_property
     @_for_training
@@ -73,6 +80,13 @@ class Circuit:
             edges = paths[-1].repeat_interleave(children.shape[1])[None]
             paths.append(log_sum_by_group(edges, children.cpu().flatten(), width)[0])
         return paths
+
+
+def _walk(layers: list[Tensor], worlds: Tensor) -> Tensor:
+    nodes = torch.zeros_like(worlds[..., 0])
+    for concept, children in enumerate(layers):
+        nodes = children[nodes, worlds[..., concept]]
+    return nodes
 
 
 def circuit(program: Program, like: Tensor) -> Circuit:

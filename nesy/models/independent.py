@@ -2,19 +2,24 @@
 
 from typing import final
 
-from torch import Tensor
+from torch import Tensor, nn
 
-from nesy.models.base import ConceptModel, from_logits, logits_per_concept
+from nesy.models.base import ConceptModel, PerConcept, from_logits, logits_per_concept
 from nesy.models.distributions import Factorised
 from nesy.models.lenet import classifier
 
 
 @final
 class Independent(ConceptModel):
-    """p(c|x) = Π_i p(c_i|x_i), with one network that reads every image on its own."""
+    """p(c|x) = Π_i p(c_i|x_i), with one network for every image, or one for each concept."""
 
     def build(self) -> None:
-        self.classifier = classifier(self.features, logits_per_concept(self.sizes))
+        shape = (self.features, logits_per_concept(self.sizes))
+        self.classifier: nn.Module = (
+            PerConcept(classifier(*shape) for _ in self.sizes)
+            if self.family == "separate"
+            else classifier(*shape)
+        )
 
     def distribution(self, embeddings: Tensor) -> Factorised:
         return from_logits(self.classifier(embeddings), self.sizes)

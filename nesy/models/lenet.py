@@ -1,5 +1,6 @@
 """LeNet, as in Appendix C of the independence paper."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, cast
 
@@ -20,15 +21,30 @@ def classifier(inputs: int, outputs: int) -> nn.Sequential:
 
 
 class LeNetEncoder(nn.Module):
-    """Two rounds of 5×5 convolution, 2×2 max-pooling and ReLU: (n, 1, 28, 28) to (n, 256)."""
+    """Two rounds of 5×5 convolution, 2×2 max-pooling and ReLU: (n, 1, 28, 28) to (n, 256).
 
-    def __init__(self) -> None:
+    It also reads colour, and other squares whose side is a multiple of 4 from 16.
+    """
+
+    def __init__(self, channels: int = 1, side: int = 28) -> None:
         super().__init__()
-        self.first, self.second = nn.Conv2d(1, 6, 5), nn.Conv2d(6, 16, 5)
+        self.shape = (channels, side, side)
+        self.check(self.shape)
+        self.features = 16 * (side // 4 - 3) ** 2
+        self.first, self.second = nn.Conv2d(channels, 6, 5), nn.Conv2d(6, 16, 5)
+
+    @staticmethod
+    def check(shape: Sequence[int]) -> None:
+        """Refuse a shape of input that no LeNet reads."""
+        if len(shape) != 3 or shape[1] != shape[2] or shape[1] < 16 or shape[1] % 4:
+            raise NesyError(
+                "LeNet reads images of shape (channels, side, side), with a side that is a "
+                f"multiple of 4 from 16, not {tuple(shape)}. Resize them, or pass an encoder."
+            )
 
     def forward(self, images: Tensor) -> Tensor:
-        if images.shape[1:] != (1, 28, 28):
-            raise NesyError(f"LeNet reads images of shape (1, 28, 28), not {(*images.shape[1:],)}")
+        if images.shape[1:] != self.shape:
+            raise NesyError(f"LeNet reads images of shape {self.shape}, not {(*images.shape[1:],)}")
         if images.device.type == "cpu":
             pixels = images.permute(1, 2, 3, 0).contiguous()
             return _pooled(self.second, _pooled(self.first, pixels)).flatten(0, 2).T

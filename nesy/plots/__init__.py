@@ -9,10 +9,12 @@ from nesy.plots.groups import group_accuracies, typical_images
 from nesy.plots.results import reliability_diagrams, seed_dots
 from nesy.plots.sizes import selection_curves, share_map, size_curves, two_cures
 from nesy.plots.spreads import error_spreads, margins
+from nesy.plots.studies import budget_curves, model_dots, posteriors
 
 __all__ = [
     "accuracy_curves",
     "beliefs",
+    "budget_curves",
     "census_shares",
     "concept_probabilities",
     "confusion_sets",
@@ -21,7 +23,9 @@ __all__ = [
     "flips",
     "group_accuracies",
     "margins",
+    "model_dots",
     "position_accuracy",
+    "posteriors",
     "prediction",
     "reliability_diagrams",
     "seed_dots",

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 
 from plotly import graph_objects as go
 
-from nesy.datasets import mnist
+from nesy.datasets import ImageTuples, digit_tuples
 from nesy.logic import NesyError, Program, World
 from nesy.logic.concepts import spell
 from nesy.plots import theme
 from nesy.plots.digits import picture
 from nesy.plots.sliders import add_player, add_slider
-from nesy.training import Run, Snapshot
+from nesy.training import Run, Snapshot, Trajectory
+from nesy.training.loop import splits_of
 
 _MOST_CONCEPTS = 12
 
@@ -21,7 +22,7 @@ def concept_probabilities(run: Run) -> go.Figure:
     Each true world has a panel with its digits and the mean probability of every world. Past 16
     worlds, each concept has a panel with the probability of each value, given its true value.
     """
-    trajectory = run.trajectory
+    trajectory = watched(run)
     draw = _world_traces if trajectory.true_worlds else _value_traces
     figure = _world_panels(run) if trajectory.true_worlds else _value_panels(run)
     figure.frames = [go.Frame(name=str(s.step), data=draw(run, s)) for s in trajectory.snapshots]
@@ -51,7 +52,7 @@ def beliefs(runs: Mapping[str, Run], world: Sequence[int] | None = None) -> go.F
         probabilities = run.trajectory.snapshots[-1].worlds[row]
         for bar in world_bars(run.config.program, true_world, probabilities):
             figure.add_trace(bar, **theme.place(index, 1))
-        _frame_panel(figure, index, 1, run.config.program, run.trajectory.examples[row])
+        _frame_panel(figure, index, 1, run, run.trajectory.examples[row])
         best = max(zip(probabilities, program.worlds(), strict=True))
         leaders.append(f"{title}: {best[0]:.2f} on {spell(best[1])}")
     alternative = (
@@ -94,6 +95,21 @@ def _columns(run: Run) -> int:
     return 2 if run.config.program.world_count <= 4 else 1
 
 
+def watched(run: Run) -> Trajectory:
+    """The run's trajectory, which must have snapshots."""
+    if not run.trajectory.snapshots:
+        raise NesyError("this figure needs true concepts, and the run's test data has none")
+    return run.trajectory
+
+
+def tested_on(run: Run) -> ImageTuples:
+    """What the run was tested on."""
+    if run.data is None and run.config.hiding is None and run.config.data is None:
+        return digit_tuples(run.config.program, "test", seed=run.config.seed)
+    test: ImageTuples = (run.data or splits_of(run.config)).test
+    return test
+
+
 def _world_traces(run: Run, snapshot: Snapshot) -> list[go.Bar]:
     rows = zip(run.trajectory.true_worlds, snapshot.worlds, strict=True)
     return [bar for world, row in rows for bar in world_bars(run.config.program, world, row)]
@@ -106,12 +122,12 @@ def _world_panels(run: Run) -> go.Figure:
     for index, bar in enumerate(_world_traces(run, trajectory.snapshots[-1])):
         figure.add_trace(bar, **theme.place(index // 3, columns))
     for index, example in enumerate(trajectory.examples):
-        _frame_panel(figure, index, columns, program, example)
+        _frame_panel(figure, index, columns, run, example)
     return figure.update_layout(barmode="overlay")
 
 
 def _frame_panel(
-    figure: go.Figure, index: int, columns: int, program: Program, example: Sequence[int]
+    figure: go.Figure, index: int, columns: int, run: Run, example: Sequence[int]
 ) -> None:
     """Fix a panel's axes, and give the left of it to the digits."""
     panel = figure.get_subplot(**theme.place(index, columns))
@@ -120,11 +136,11 @@ def _frame_panel(
     panel.xaxis.update(
         domain=(left + width, right),
         type="category",
-        categoryarray=[spell(world) for world in program.worlds()],
+        categoryarray=[spell(world) for world in run.config.program.worlds()],
     )
     panel.yaxis.update(range=(0, 1.2), tickvals=(0, 0.5, 1), showticklabels=False)
     box = {"x": left + width / 2, "y": (bottom + top) / 2, "sizex": 0.85 * width}
-    digits = mnist("test")[0][list(example)]
+    digits = tested_on(run).pool[list(example)].cpu()
     figure.add_layout_image(picture(digits, stacked=columns > 1, sizey=0.9 * (top - bottom), **box))
 
 

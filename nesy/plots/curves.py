@@ -8,7 +8,7 @@ from plotly import graph_objects as go
 from nesy.logic import NesyError
 from nesy.logic.concepts import spell
 from nesy.plots import theme
-from nesy.plots.beliefs import drawn_worlds
+from nesy.plots.beliefs import drawn_worlds, watched
 from nesy.training import Run
 
 
@@ -18,7 +18,7 @@ def accuracy_curves(runs: Run | Sequence[Run]) -> go.Figure:
     kinds = Counter(run.learned.kind for run in runs)
     figure = theme.panels(["Label accuracy", "Concept accuracy"], 2, 260, shared_yaxes=True)
     for run in runs:
-        style, snapshots = theme.RUNS[run.learned.kind], run.trajectory.snapshots
+        snapshots, style = watched(run).snapshots, theme.RUNS[run.learned.kind]
         for index, metric in enumerate(("label_accuracy", "concept_accuracy")):
             line = _line(run, [getattr(s, metric) for s in snapshots], style, len(runs))
             line.name = f"{style.name} ({kinds[run.learned.kind]} of {len(runs)})"

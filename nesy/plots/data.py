@@ -9,7 +9,7 @@ from nesy.logic.concepts import spell
 from nesy.logic.errors import check_whole
 from nesy.logic.program import Program, Source, as_program
 from nesy.plots import theme
-from nesy.plots.beliefs import world_bars
+from nesy.plots.beliefs import tested_on, world_bars
 from nesy.plots.digits import picture
 from nesy.training import Run
 from nesy.training.trajectory import DRAWN_WORLDS
@@ -43,12 +43,13 @@ def prediction(run: Run, index: int = 0) -> go.Figure:
     if run.model is None:
         raise NesyError("a stored record has no weights: pass a run from nesy.train")
     program = run.config.program
-    test = digit_tuples(program, "test", seed=run.config.seed)
+    test = tested_on(run)
     check_whole("the example's index", index, 0, len(test) - 1)
     images, label, world = test[index]
     with torch.no_grad():
         concepts = run.model(images[None].to(run.environment.device))
     true_world, listed = tuple(world.tolist()), program.world_count <= DRAWN_WORLDS
+    listed = listed and min(true_world) >= 0
     titles = ["1. Images", "2. The network reads each concept"]
     titles += ["3. Every world gets a probability"] * listed
     titles += [f"{len(titles) + 1}. β adds up the worlds of each label"]

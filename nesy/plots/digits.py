@@ -7,16 +7,20 @@ from torch import Tensor
 from torchvision.transforms.functional import to_pil_image
 from torchvision.utils import make_grid
 
+from nesy.logic import NesyError
+
 
 def picture(images: Tensor, *, stacked: bool = False, **placement: Any) -> dict[str, Any]:
-    """A plotly layout image of `images`, shape (n, 1, 28, 28), side by side or `stacked`."""
+    """A plotly layout image of `images`, (n, channels, height, width), in a row or `stacked`."""
+    if images.ndim != 4 or images.shape[1] not in (1, 3):
+        raise NesyError(f"this figure draws images, and not inputs of shape {(*images.shape[1:],)}")
     if not images.is_floating_point():
         images = images / 255
     sheet = make_grid(images, nrow=1 if stacked else len(images), padding=1, pad_value=0.5)
     # Browsers blur a small image as they enlarge it.
     sheet = torch.kron(sheet.contiguous(), torch.ones(1, 3, 3))
     return {
-        "source": to_pil_image(sheet[:1]),
+        "source": to_pil_image(sheet[: images.shape[1]].clamp(0, 1)),
         "xanchor": "center",
         "yanchor": "middle",
         **placement,

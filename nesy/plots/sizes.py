@@ -110,7 +110,7 @@ def two_cures(spurious: Sequence[Run], shortcut: Sequence[training.Run]) -> go.F
         (0, seen, [_dot(run, run.accuracy) for run in spurious]),
         (1, seen, [_dot(run, run.metrics.label_accuracy) for run in shortcut]),
         (0, hidden, [_dot(run, run.shifted_accuracy) for run in spurious]),
-        (1, hidden, [_dot(run, run.metrics.concept_accuracy) for run in shortcut]),
+        (1, hidden, [_dot(run, run.concept_reliability.accuracy) for run in shortcut]),
     ]
     for index, style, dots in series:
         traces = seeded(dots, style, nudge=0.04 if style == hidden else -0.04)

@@ -34,6 +34,7 @@ RUNS = {
     "shortcut": Style("shortcut", SHORTCUT, "dash", "square", "/"),
     "hedged": Style("hedged", HEDGED, "solid", "triangle-up", ""),
     "unfit": Style("labels not fitted", WRONG, "dot", "x", ""),
+    "unknown": Style("not known", WRONG, "dot", "circle-open", ""),
 }
 TRUE_WORLD = RUNS["truth"]._replace(name="true world")
 SAME_LABEL = RUNS["shortcut"]._replace(name="same label")
@@ -48,6 +49,11 @@ SELECTIONS = {
     "typical": Style("typical", TYPICAL, "solid", "triangle-up", ""),
     "random": Style("random", WRONG, "dot", "circle", ""),
     "atypical": Style("atypical", ATYPICAL, "dash", "triangle-down", ""),
+}
+LABELLINGS = {
+    "random": SELECTIONS["random"],
+    "entropy": Style("by entropy", HEDGED, "dash", "triangle-up", ""),
+    "plan": Style("by the plan", TRUTH, "solid", "square", ""),
 }
 
 _AXIS = {

@@ -20,6 +20,16 @@ def make_folder(folder: Path) -> None:
         tempfile.TemporaryFile(dir=folder).close()
 
 
+def make_room(path: Path, *inputs: Path | None) -> None:
+    """Make sure that the file `path` can be written, and is none of a command's `inputs`."""
+    with _writing(path):
+        if path.is_dir():
+            raise NesyError(f"{path} is a folder. Name a file in it.")
+        if any(other and path.resolve() == other.resolve() for other in inputs):
+            raise NesyError(f"{path} is an input of this command. Write to another file.")
+    make_folder(path.parent)
+
+
 def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
     """Write rows that share their columns. Text that looks like a formula is marked as text."""
     table = io.StringIO()

@@ -7,15 +7,12 @@ from nesy.datasets import data_folder
 from nesy.logic import NesyError, Tally, analyse
 from nesy.training.run import Run
 
-MATCHING_FAMILY = {"independent": "shared", "joint": "any", "autoregressive": "any"}
-"""The smallest family that holds every remapping that a model can express."""
-
 
 def predicted_by_analysis(run: Run, family: str | None = None) -> bool:
     """Is the run's most probable reading of each world a remapping of its model's family?"""
     if not run.learned.worlds:
         raise NesyError("the run has too few test examples of each world to say how it reads them")
-    family, program = family or MATCHING_FAMILY[run.config.model], run.config.program
+    family, program = family or run.config.matching_family, run.config.program
     analysis = analyse(program, family, count_only=True)
     readings = run.learned.worlds
     if family == "any":

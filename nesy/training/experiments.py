@@ -21,6 +21,7 @@ from nesy.runs.sweeps import MOST_SEEDS, default_jobs
 from nesy.training.config import Config
 from nesy.training.loop import fit
 from nesy.training.run import Run
+from nesy.training.studies import STUDIES, study
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -30,7 +31,7 @@ PAPER_MODELS = ("independent", "joint", "autoregressive")
 PAPER_LOSSES = ("semantic", "uniform-kl")
 PAPER_SEEDS = 20
 SIZE_STEPS = 512
-RECORDINGS = ("table1", "atlas", "sizes")
+RECORDINGS = ("table1", "atlas", "sizes", *STUDIES)
 
 
 def sweep(
@@ -49,6 +50,8 @@ def sweep(
     configs, target = list(configs), choose_device(device)
     if any(config.encoder != Config.encoder for config in configs):
         raise NesyError("a sweep trains LeNet: pass an encoder of your own to nesy.train")
+    if any(config.data is not None for config in configs):
+        raise NesyError("a sweep trains on MNIST: pass data of your own to nesy.train")
     jobs = default_jobs(target) if jobs is None else jobs
     store = None if out is None else Store(out, Run)
     found = run_missing(configs, partial(_record, target), store, jobs=jobs, progress=progress)
@@ -110,7 +113,11 @@ def load_runs(folder: Folder, **where: object) -> list[Run]:
 def recorded(name: str = "table1", **where: object) -> list[Run]:
     """Runs that ship with the project, selected as in `load_runs`."""
     check_choice("recording", name, RECORDINGS)
-    return load_runs(data_folder() / "results" / name, **where)
+    runs = load_runs(data_folder() / "results" / name, **where)
+    if name in STUDIES:
+        order = {config: place for place, config in enumerate(study(name))}
+        runs.sort(key=lambda run: order.get(run.config, len(order)))
+    return runs
 
 
 def to_frame(runs: Iterable[Record]) -> DataFrame:
@@ -121,4 +128,4 @@ def to_frame(runs: Iterable[Record]) -> DataFrame:
 
 
 def _record(device: torch.device, config: Config) -> Run:
-    return replace(fit(config, device), model=None)
+    return replace(fit(config, device), model=None, data=None)

@@ -1,25 +1,29 @@
 """One run: a config in, a record out."""
 
-import copy
-import math
+import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import fields, replace
+from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 from tqdm.auto import tqdm
 
-from nesy.datasets import ImageTuples, digit_tuples
-from nesy.logic.errors import NesyError, check_whole
+from nesy.datasets import Splits, digit_splits, image_folder, image_table, tensor_splits
+from nesy.datasets.images import SIDE
+from nesy.logic.errors import NesyError, check_choice, check_whole
 from nesy.logic.program import Program, Source, as_program
-from nesy.losses import LOSSES
-from nesy.metrics import learned_remapping
-from nesy.models import MODELS, ConceptModel
+from nesy.models import LeNetEncoder, RemappingMixture
 from nesy.runs import Environment, choose_device
 from nesy.runs.devices import repeatable
+from nesy.runs.files import Folder
 from nesy.training.config import Config
+from nesy.training.descent import Descent
 from nesy.training.run import Run
-from nesy.training.trajectory import Recorder, Snapshot, predict
+from nesy.training.scoring import score
+from nesy.training.supervision import label
+from nesy.training.trajectory import Recorder, Snapshot
 
 
 def train(
@@ -31,19 +35,55 @@ def train(
     epochs: int = Config.epochs,
     lr: float = Config.lr,
     batch_size: int = Config.batch_size,
+    images: Folder | None = None,
+    data: Any = None,
+    image_size: int | None = None,
     device: str = "auto",
     encoder: nn.Module | None = None,
     progress: bool = True,
     watch: Callable[[Snapshot], object] | None = None,
+    **settings: Any,
 ) -> Run:
-    """Train with Adam on MNIST digits labelled by `program`, then score on the test set.
+    """Train with Adam on examples labelled by `program`, then score on the test set.
 
-    The defaults are the paper's recipe. `encoder` replaces LeNet's convolutions; a copy of it is
-    trained, and is in `run.model`. `watch` is called with each snapshot as it is taken.
+    The defaults are the paper's recipe, on MNIST. `settings` are the other fields of `Config`.
+
+    `images` is a folder with a subfolder for each value. `data` is a table's path, a `Dataset`, a
+    tuple of tensors or `Splits`. Image files are resized to squares of `image_size`, 28 by default.
+
+    `encoder` replaces LeNet's convolutions; a copy of it is trained, and is in `run.model`. `watch`
+    is called with each snapshot as it is taken.
     """
+    for name in settings:
+        check_choice("setting", name, [field.name for field in fields(Config)])
+    if images is not None and data is not None:
+        raise NesyError("give a folder of images or other data, not both")
+    own, target = images is not None or data is not None, choose_device(device)
     kind = Config.encoder if encoder is None else type(encoder).__name__
-    config = Config(as_program(program), model, loss, seed, epochs, lr, batch_size, kind)
-    return fit(config, choose_device(device), encoder, progress, watch)
+    recipe = (model, loss, seed, epochs, lr, batch_size, kind)
+    config = Config(as_program(program), *recipe, data="own" if own else None, **settings)
+    if images is not None or isinstance(data, str | os.PathLike):
+        side = check_whole("the image size", SIDE if image_size is None else image_size, 1)
+        if encoder is None:
+            LeNetEncoder.check((1, side, side))
+        read = image_table if images is None else image_folder
+        source = data if images is None else images
+        data = read(config.program, source, size=side, seed=config.seed, progress=progress)
+    elif image_size is not None:
+        raise NesyError("an image size is for image files: a folder of them, or a table")
+    elif own and not isinstance(data, Splits):
+        data = tensor_splits(config.program, data, seed=config.seed)
+    config = replace(config, data=data.name) if own else config
+    return fit(config, target, encoder, progress, watch, data)
+
+
+def splits_of(config: Config) -> Splits:
+    """The MNIST examples of a config."""
+    if config.data is not None:
+        raise NesyError(f"a config does not hold its data ({config.data}): pass it to nesy.train")
+    if hiding := config.hiding:
+        return hiding.splits(seed=config.seed)
+    return digit_splits(config.program, seed=config.seed)
 
 
 def fit(
@@ -52,64 +92,54 @@ def fit(
     encoder: nn.Module | None = None,
     progress: bool = False,
     watch: Callable[[Snapshot], object] | None = None,
+    data: Splits | None = None,
 ) -> Run:
     """`train`, for a config that is already made."""
-    started, program = time.perf_counter(), config.program
+    started = time.perf_counter()
+    # On a CPU, other work on the machine should not count towards a model's cost.
+    clock = time.thread_time if device.type == "cpu" else time.perf_counter
     with repeatable(config.seed, device), torch.enable_grad():
-        examples = digit_tuples(program, "train", seed=config.seed).to(device)
+        data = splits_of(config) if data is None else data
+        held = data.to(device)
+        examples = held.train
         if config.size is not None:
             examples = examples.head(check_whole("the size", config.size, 1, len(examples)))
-        test = digit_tuples(program, "test", seed=config.seed).to(device)
-        # Drawn before the weights, so that every model meets the same batches for a seed.
-        order = torch.Generator().manual_seed(int(torch.randint(2**62, ())))
-        model = _build(config, encoder, examples).to(device)
-        optimiser = torch.optim.Adam(model.parameters(), config.lr, fused=True)
-        steps = config.epochs * math.ceil(len(examples) / config.batch_size)
-        recorder = Recorder(program, test, steps)
+        descent, watching = Descent(config, examples, encoder), 0.0
+        recorder = Recorder(config.program, held.test, descent.steps)
 
-        def observe(step: int) -> None:
-            if not all(weights.isfinite().all() for weights in model.parameters()):
-                raise NesyError(f"training diverged by step {step}: lower the learning rate")
-            snapshot = recorder.take(model, step)
-            model.train()
-            if watch is not None:
-                watch(snapshot)
-
-        observe(0)
-        batches = _batches(len(examples), config, order, device)
-        bar = tqdm(batches, total=steps, unit="step", leave=False, disable=not progress)
-        for step, batch in enumerate(bar, 1):
-            images, labels, _ = examples[batch]
-            optimiser.zero_grad()
-            LOSSES[config.loss](model(images), program, labels).mean().backward()
-            optimiser.step()
+        def observe(model: nn.Module, step: int) -> None:
+            nonlocal watching
+            bar.update(step > 0)
             if step in recorder.due:
-                observe(step)
-        predictions = predict(model, program, test)
+                watching -= clock()
+                if not all(weights.isfinite().all() for weights in model.parameters()):
+                    raise NesyError(f"training diverged by step {step}: lower the learning rate")
+                if (snapshot := recorder.take(model, step)) and watch is not None:
+                    watch(snapshot)
+                watching += clock()
+
+        _warm_up()
+        begun = clock()
+        labelled = label(config, examples, descent.unaided)
+        with tqdm(total=descent.steps, unit="step", leave=False, disable=not progress) as bar:
+            model = replace(descent, labelled=labelled).run(observe)
+        training_seconds = clock() - begun - watching
+        mixed = isinstance(model, RemappingMixture)
         return Run(
             config=config,
-            metrics=predictions.metrics,
-            learned=learned_remapping(predictions, program),
-            concept_reliability=predictions.concept_reliability,
-            world_reliability=predictions.world_reliability,
+            **score(model, config, held),
             trajectory=recorder.trajectory(),
             environment=Environment.of(device),
             seconds=round(time.perf_counter() - started, 2),
             model=model,
+            merged=model.merged if isinstance(model, RemappingMixture) else None,
+            labelled=len(labelled.indices[labelled.worlds >= 0].unique()),
+            notes=(*data.notes, *([str(model.report)] if mixed else [])),
+            training_seconds=round(training_seconds, 2),
+            data=data,
         )
 
 
-def _build(config: Config, encoder: nn.Module | None, examples: ImageTuples) -> ConceptModel:
-    if encoder is None:
-        return MODELS[config.model](config.program)
-    encoder = copy.deepcopy(encoder).cpu().eval()
-    with torch.no_grad():
-        features = encoder(examples[0].images.cpu())[0].numel()
-    return MODELS[config.model](config.program, encoder, features)
-
-
-def _batches(
-    count: int, config: Config, order: torch.Generator, device: torch.device
-) -> Iterator[Tensor]:
-    for _ in range(config.epochs):
-        yield from torch.randperm(count, generator=order).to(device).split(config.batch_size)
+def _warm_up() -> None:
+    """A process's first optimiser spends a second on imports, which is no cost of the model's."""
+    torch.optim.Adam([torch.zeros(1, requires_grad=True)]).zero_grad()

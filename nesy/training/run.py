@@ -1,14 +1,31 @@
 """The record of one run."""
 
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
+from nesy.logic import NesyError
 from nesy.metrics import Learned, Metrics, Reliability
 from nesy.runs import Environment
+from nesy.runs.files import Folder
 from nesy.training.config import Config
+from nesy.training.predictor import Predictor
+from nesy.training.scoring import Sight, mean_divergence
 from nesy.training.trajectory import Trajectory
+
+_SETTINGS = (
+    *("size", "family", "lr_decay", "unmerge", "entropy", "reconstruction", "concept_share"),
+    *("concept_labels", "labelling", "occlusion", "correlation"),
+)
+_SHOWN = {
+    "label accuracy": "label_accuracy",
+    "concept accuracy": "concept_accuracy",
+    "concept ECE": "concept_ece",
+    "world ECE": "world_ece",
+    "concept NLL": "concept_nll",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,7 +43,32 @@ class Run:
     environment: Environment = field(compare=False)
     seconds: float = field(compare=False)
     model: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False)
-    """The trained `ConceptModel`, from `train` only. Records hold no weights."""
+    """The trained module, from `train` only. Records hold no weights."""
+    unseen: Metrics | None = None
+    """On the worlds outside the support, where there are any."""
+    sights: tuple[Sight, ...] = ()
+    """With occlusion, the model's belief beside the true posterior."""
+    merged: tuple[str, ...] | None = None
+    """For a `remapping-mixture`, the concepts in which its network has merged values."""
+    labelled: int = 0
+    """Images whose concept was labelled."""
+    notes: tuple[str, ...] = ()
+    training_seconds: float | None = field(default=None, compare=False)
+    """Without reading data or testing. On a CPU it is processor time, on one core."""
+    data: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False)
+    """The `Splits`, from `train` only."""
+
+    @property
+    def predictor(self) -> Predictor:
+        """The trained model, ready for new images."""
+        if self.model is None:
+            raise NesyError("a stored record has no weights: use a run from nesy.train")
+        inputs = self.data.train[0].images
+        return Predictor(self.model, self.config, inputs.shape[1:], not inputs.is_floating_point())
+
+    def save(self, path: Folder) -> Path:
+        """Write the trained model to one file, which `nesy.load_model` reads."""
+        return self.predictor.save(path)
 
     @property
     def title(self) -> str:
@@ -37,6 +79,7 @@ class Run:
     def summary(self) -> dict[str, Any]:
         """The run as one flat row, for JSON and CSV."""
         config = self.config
+        unseen = asdict(self.unseen) if self.unseen else dict.fromkeys(asdict(self.metrics))
         return {
             "task": config.program.name,
             "model": config.model,
@@ -49,17 +92,21 @@ class Run:
             "lr": config.lr,
             "batch_size": config.batch_size,
             "device": self.environment.device,
-            "size": config.size,
+            **{name: getattr(config, name) for name in _SETTINGS},
+            "labelled": self.labelled,
+            "merged": None if self.merged is None else bool(self.merged),
+            **{f"unseen_{name}": value for name, value in unseen.items()},
+            "posterior_kl": mean_divergence(self.sights),
         }
 
     def __repr__(self) -> str:
-        metrics = self.metrics
-        return (
-            f"{self.title}\n"
-            f"  label accuracy    {metrics.label_accuracy:8.2%}\n"
-            f"  concept accuracy  {metrics.concept_accuracy:8.2%}\n"
-            f"  concept ECE       {metrics.concept_ece:8.2%}\n"
-            f"  world ECE         {metrics.world_ece:8.2%}\n"
-            f"  concept NLL       {metrics.concept_nll:7.3f}\n"
-            f"  It learned {self.learned.description}."
-        )
+        columns = [self.metrics, self.unseen] if self.unseen else [self.metrics]
+        lines = [f"{'':18}{'seen':>8}{'unseen':>10}"] if self.unseen else []
+        for name, metric in _SHOWN.items():
+            form = "{:7.3f} " if metric == "concept_nll" else "{:8.2%}"
+            if (values := [getattr(column, metric) for column in columns])[0] is not None:
+                lines.append(f"{name:18}{'  '.join(map(form.format, values))}".rstrip())
+        if self.sights:
+            lines.append(f"{'KL from posterior':18}{mean_divergence(self.sights):7.3f}")
+        lines += [f"It learned {self.learned.description}.", *self.notes]
+        return "\n  ".join([self.title, *lines])

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from nesy.datasets import ImageTuples
 from nesy.logic import Program, World
 from nesy.metrics import Predictions
-from nesy.models import ConceptModel
 
 PROBE = 128
 """Test examples in the probe."""
@@ -43,27 +42,29 @@ class Trajectory:
     true_worlds: tuple[World, ...]
     """The worlds that the probe shows. Empty past `DRAWN_WORLDS` worlds."""
     examples: tuple[tuple[int, ...], ...]
-    """For each of them, the indices in MNIST's test set of one example's images."""
+    """For each of them, the indices in the test set's pool of one example's images."""
     snapshots: tuple[Snapshot, ...]
 
 
 class Recorder:
-    """Takes snapshots on the first examples of `test`."""
+    """Takes snapshots on the first examples of `test` whose concepts are known, if it has any."""
 
     def __init__(self, program: Program, test: ImageTuples, steps: int) -> None:
-        self.program, self.probe = program, test.head(PROBE)
+        self.program, self.probe = program, test.take((test.worlds >= 0).all(1)).head(PROBE)
         self.due = {round(steps * i / SNAPSHOTS) for i in range(SNAPSHOTS + 1)}
         self.drawn = program.world_count <= DRAWN_WORLDS
         self.snapshots: list[Snapshot] = []
 
-    def take(self, model: ConceptModel, step: int) -> Snapshot:
+    def take(self, model: nn.Module, step: int) -> Snapshot | None:
+        if not len(self.probe):
+            return None
         predictions = predict(model, self.program, self.probe)
         metrics = predictions.metrics
         rows = predictions.by_world().values() if self.drawn else ()
         snapshot = Snapshot(
             step,
             round(metrics.label_accuracy, 4),
-            round(metrics.concept_accuracy, 4),
+            round(predictions.concept_reliability.accuracy, 4),
             _rounded(predictions.by_value()),
             tuple(map(_rounded, rows)),
         )
@@ -78,7 +79,7 @@ class Recorder:
 
 
 @torch.no_grad()
-def predict(model: ConceptModel, program: Program, examples: ImageTuples) -> Predictions:
+def predict(model: nn.Module, program: Program, examples: ImageTuples) -> Predictions:
     """Run `model` in evaluation mode over `examples`, a batch at a time."""
     model.eval()
     batches = []

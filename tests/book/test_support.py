@@ -63,10 +63,9 @@ def test_without_npm_the_widgets_keep_their_recorded_answers(tmp_path, monkeypat
     assert len(list(tmp_path.glob("recordings/*.js"))) == 15
 
 
-def test_the_guide_runs_and_prints_what_it_says():
-    blocks = re.findall(
-        r"```python\n(.*?)```", (ROOT / "book/reference/guide.md").read_text(), re.S
-    )
+def test_the_guides_run_and_print_what_they_say():
+    pages = [ROOT / "book/reference" / name for name in ("guide.md", "starvation.md")]
+    blocks = re.findall(r"```python\n(.*?)```", "".join(p.read_text() for p in pages), re.S)
     code = "import torch; torch.manual_seed(0)\n" + "\n".join(blocks)
     printed = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
     promised = re.findall(r"print\(.*\)  # (.*)", code)

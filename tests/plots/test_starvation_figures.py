@@ -1,5 +1,6 @@
 from statistics import fmean
 
+import numpy as np
 import pytest
 
 import nesy
@@ -29,7 +30,7 @@ def test_each_selection_grows_from_the_random_start():
 def test_the_heat_map_is_pandas_pivot_table():
     runs = recorded("pvr")
     table = nesy.training.to_frame(runs).pivot_table("shifted_accuracy", "share", "size")
-    assert list(map(list, plots.share_map(runs).data[0].z)) == pytest.approx(table.to_numpy())
+    assert table.to_numpy() == pytest.approx(np.array(plots.share_map(runs).data[0].z))
 
 
 def test_each_frame_of_the_chain_has_its_own_size():

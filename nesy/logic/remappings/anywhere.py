@@ -78,6 +78,15 @@ class Anywhere(RemappingSet):
             if self._size(label) > 1:
                 yield next(self._seen_labels.worlds(partial(operator.eq, label)))
 
+    def movable(self) -> set[tuple[int, int]]:
+        pairs = set()
+        for label in self.program.seen_labels:
+            self.clock.tick()
+            diagrams = (self._seen_labels, self.program.diagram)
+            seen, possible = (d.values_towards(partial(operator.eq, label)) for d in diagrams)
+            pairs |= {(i, v) for i, row in enumerate(seen) if len(possible[i]) > 1 for v in row}
+        return pairs
+
     def shortcut_keeping(self, pins: Collection[Pin]) -> Remapping | None:
         """Search for two worlds of one label, the first seen, that agree where it is pinned."""
         truths, images = self._seen_labels, self.program.diagram

@@ -1,0 +1,37 @@
+"""What the program alone says about each concept."""
+
+from contextlib import suppress
+
+import torch
+
+from nesy.logic import Analysis, LimitError
+from nesy.models.remapping_table import RemappingTable
+
+
+def movable(analysis: Analysis) -> list[tuple[int, ...]] | None:
+    """For each concept, the values that some shortcut changes. None if time runs out."""
+    found, concepts = analysis.found, range(len(analysis.program.sizes))
+    with suppress(LimitError), found.clock.allow():
+        found.require_exact()
+        pairs = sorted(found.movable())
+        return [tuple(value for concept, value in pairs if concept == i) for i in concepts]
+    return None
+
+
+def ceilings(analysis: Analysis, table: RemappingTable | None) -> list[float | None]:
+    """Each concept's mean confidence under the equal mixture, with seen worlds equally likely."""
+    if table is None or not analysis.exact:
+        return [None] * len(analysis.program.sizes)
+    support, total = analysis.program.support, analysis.program.support_size
+    shares = torch.nn.functional.one_hot(table.maps, table.maps.shape[2]).double().mean(0)
+    paths, found = [1], list[float | None]()
+    below = support.completions(bool)[1:]
+    for layer, ways, sure in zip(support.layers, below, shares.amax(2).tolist(), strict=True):
+        edges = [
+            (n, v, c) for n, node in zip(paths, layer, strict=True) for v, c in enumerate(node)
+        ]
+        found.append(sum(n * ways[child] / total * sure[value] for n, value, child in edges))
+        paths = [0] * len(ways)
+        for count, _, child in edges:
+            paths[child] += count
+    return found

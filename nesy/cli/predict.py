@@ -1,0 +1,36 @@
+"""Read the concepts of new images, with their uncertainty, with a saved model."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from nesy.cli.options import add_device, given
+from nesy.logic import NesyError
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help="a file from nesy train --save")
+    add("images", nargs="*", metavar="IMAGE", help="one for each concept, for each example in turn")
+    add("--data", type=Path, metavar="FILE", help="a table with a column of paths for each concept")
+    add("--out", type=Path, metavar="FILE", help="write every probability, as CSV for nesy audit")
+    add_device(parser)
+
+
+def run(options: Namespace) -> str:
+    if bool(options.images) == bool(options.data):
+        raise NesyError("give either images or --data")
+    from nesy.runs.files import make_room, write_csv
+    from nesy.training import load_model
+
+    if options.out:
+        make_room(options.out, options.model, options.data, *map(Path, options.images))
+    predictor = load_model(options.model, **given(options, "device"))
+    width, paths = len(predictor.config.program.names), options.images
+    examples = [paths[start : start + width] for start in range(0, len(paths), width)]
+    readings = predictor.predict(options.data or examples, progress=True)
+    if options.out:
+        write_csv(options.out, readings.to_rows())
+    if options.json:
+        return json.dumps({"predictions": readings.to_rows()})
+    return repr(readings) + (f"\nEvery probability is in {options.out}." if options.out else "")

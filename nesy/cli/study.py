@@ -1,0 +1,37 @@
+"""Record a study that goes beyond the paper. Run it again to resume."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from nesy.cli.options import add_device, given
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "name", metavar="STUDY", help="comparison, mixture, mitigations, budget, field or occlusion"
+    )
+    add("--seeds", type=int, metavar="N", help="seeds per row (default: by study)")
+    add("--epochs", type=int, metavar="N", help="passes over the data (default: by task)")
+    add("--jobs", type=int, metavar="N", help="processes (default: one per core)")
+    add("--out", metavar="DIR", help="for records (default: results/STUDY)")
+    add_device(parser)
+
+
+def run(options: Namespace) -> str:
+    from nesy.runs.files import write_csv
+    from nesy.training import Comparison, study, sweep
+
+    configs = study(options.name, options.seeds, epochs=options.epochs)
+    out = Path(options.out or f"results/{options.name}")
+    runs = sweep(configs, out, **given(options, "jobs", "device"))
+    table = Comparison.of(runs)
+    write_csv(out / "table.csv", table.to_rows())
+    if options.json:
+        return json.dumps(
+            {"runs": len(runs), "csv": str(out / "runs.csv"), "rows": table.to_rows()}
+        )
+    return (
+        f"{table!r}\n\nThis table is in {out / 'table.csv'}, and every run in runs.csv beside it."
+    )

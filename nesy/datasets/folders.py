@@ -1,0 +1,132 @@
+"""A folder with a subfolder of images for each concept value. β makes the labels."""
+
+import os
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import cycle, islice
+from pathlib import Path
+
+import torch
+from PIL import Image
+
+from nesy.datasets.images import SIDE, first_copies, read_images
+from nesy.datasets.splits import TEST_SHARE, Splits
+from nesy.datasets.tuples import ImageTuples, labelled, seen_worlds
+from nesy.logic import NesyError, Program
+from nesy.logic.errors import check_whole
+from nesy.logic.readers.sheets import as_integer
+
+LEAST_EXAMPLES = {"train": 6400, "test": 1000}
+"""A small folder's images are reused in other tuples, so that an epoch is as long as MNIST's."""
+
+_UNSUPPORTED = {".heic", ".heif", ".svg", ".dcm"}
+
+
+def image_folder(
+    program: Program,
+    folder: str | os.PathLike[str],
+    *,
+    size: int = SIDE,
+    seed: int = 0,
+    progress: bool = False,
+) -> Splits:
+    """Tuples drawn uniformly from the support. A fifth of each value's images are for testing.
+
+    Subfolders are named by their values, or else are numbered in alphabetical order. Concepts with
+    different kinds of image each have a folder of their own, with such subfolders in it.
+    """
+    root, rng = Path(folder).expanduser(), random.Random(check_whole("the seed", seed, 0))
+    present = {path.name.casefold(): path for path in _subfolders(root)}
+    own = all(name.casefold() in present for name in program.names)
+    homes = [present[name.casefold()] if own else root for name in program.names]
+    values, notes = {}, []
+    for home in dict.fromkeys(homes):
+        count = max(n for n, at in zip(program.sizes, homes, strict=True) if at == home)
+        values[home], note = _by_value(home, count)
+        notes += note
+    files = [(pile, path) for piles in values.values() for pile in piles for path in _images(pile)]
+    pool = read_images([path for _, path in files], size, progress=progress)
+
+    piles: dict[Path, dict[int, None]] = defaultdict(dict)
+    for (pile, _), index in zip(files, first_copies(pool).tolist(), strict=True):
+        piles[pile][index] = None
+    held: dict[int, bool] = {}
+    for pile, indices in piles.items():
+        wanted = max(1, round(TEST_SHARE * len(indices))) - sum(held.get(i, 0) for i in indices)
+        free = [index for index in indices if index not in held]
+        held |= {index: turn < wanted for turn, index in enumerate(rng.sample(free, len(free)))}
+        if len({held[index] for index in indices}) < 2:
+            raise NesyError(f"{pile} needs at least two different images, to test on one")
+
+    def draw(seen: Program, split: str) -> ImageTuples:
+        kept = {p: [i for i in piles[p] if held[i] == (split == "test")] for p in piles}
+        decks = {pile: _shuffled(indices, rng) for pile, indices in kept.items()}
+        count = max(LEAST_EXAMPLES[split], sum(map(len, kept.values())) // len(homes))
+        worlds = list(islice(seen_worlds(seen, rng), count))
+        indices = [
+            [next(decks[values[h][v]]) for h, v in zip(homes, w, strict=True)] for w in worlds
+        ]
+        return labelled(program, pool, torch.tensor(indices), torch.tensor(worlds))
+
+    train, test = draw(program, "train"), draw(program, "test")
+    partial = program.support_size < program.world_count
+    unseen = draw(program.on_unseen_worlds(), "test") if partial else None
+    return Splits(train, test, unseen, f"{root.resolve().name}, {len(held):,} images", (*notes,))
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if path.is_dir() and not _hidden(path.name))
+    except FileNotFoundError:
+        raise NesyError(f"no such folder: {folder}") from None
+    except OSError as error:
+        raise NesyError(f"cannot read the folder {folder}: {error.strerror}") from None
+
+
+def _by_value(home: Path, count: int) -> tuple[list[Path], list[str]]:
+    """The subfolder of each value, and a note on any choice that was made."""
+    folders = _subfolders(home)
+    numbered = {v: [f for f in folders if as_integer(f.name) == v] for v in range(count)}
+    if all(len(found) == 1 for found in numbered.values()):
+        chosen = [found[0] for found in numbered.values()]
+        spare = ", ".join(folder.name for folder in folders if folder not in chosen)
+        return chosen, [f"No value has these subfolders, so they were skipped: {spare}."] * bool(
+            spare
+        )
+    words = all(as_integer(folder.name) is None for folder in folders)
+    splits = {"train", "test"} <= {folder.name.casefold() for folder in folders}
+    if len(folders) == count and words and not splits:
+        folders.sort(key=lambda folder: folder.name.casefold())
+        listed = ", ".join(f"{folder.name} is {value}" for value, folder in enumerate(folders))
+        return folders, [f"Subfolders are values in alphabetical order: {listed}."]
+    names = ", ".join(folder.name for folder in folders[:30]) or "none"
+    raise NesyError(
+        f"{home} needs one subfolder for each of the values 0 to {count - 1}, named by its value. "
+        f"Its subfolders are: {names}. If the program has another number of values, set --values."
+    )
+
+
+def _images(folder: Path) -> list[Path]:
+    """Every image under `folder`. Those that Pillow cannot read are listed too, and fail later."""
+    endings = _UNSUPPORTED | {
+        ending for ending, kind in Image.registered_extensions().items() if kind in Image.OPEN
+    }
+    found = []
+    for at, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not _hidden(name)]
+        paths = (Path(at, name) for name in names if not _hidden(name))
+        found += [path for path in paths if path.suffix.lower() in endings]
+    if not found:
+        raise NesyError(f"{folder} has no images")
+    return sorted(found, key=str)
+
+
+def _hidden(name: str) -> bool:
+    return name.startswith((".", "__MACOSX"))
+
+
+def _shuffled(indices: list[int], rng: random.Random) -> Iterator[int]:
+    """Each image once, in a new order each time round."""
+    for deck in cycle([indices]):
+        yield from rng.sample(deck, len(deck))

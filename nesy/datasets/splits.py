@@ -1,0 +1,101 @@
+"""A training set and the sets that test it, with no image in both."""
+
+from __future__ import annotations
+
+import random
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from nesy.datasets.tuples import ImageTuples, digit_tuples
+from nesy.logic import NesyError, Program
+from nesy.logic.errors import check_whole
+
+TEST_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """What `nesy.train` trains and tests on."""
+
+    train: ImageTuples
+    test: ImageTuples
+    unseen: ImageTuples | None = None
+    """Test examples of the worlds outside the support."""
+    name: str = "your data"
+    notes: tuple[str, ...] = ()
+    """What a user should know about how the data was read."""
+
+    def to(self, device: torch.device) -> Splits:
+        """The same splits, held on `device`. A pool that they share is moved once."""
+        pools: dict[int, Tensor] = {}
+
+        def moved(part: ImageTuples) -> ImageTuples:
+            if id(part.pool) not in pools:
+                pools[id(part.pool)] = part.pool.to(device)
+            return replace(part, pool=pools[id(part.pool)]).to(device)
+
+        unseen = None if self.unseen is None else moved(self.unseen)
+        return replace(self, train=moved(self.train), test=moved(self.test), unseen=unseen)
+
+
+def digit_splits(program: Program, *, seed: int = 0) -> Splits:
+    """MNIST's own two splits. A partial support also gets a test on the other worlds."""
+    train, test = (digit_tuples(program, split, seed=seed) for split in ("train", "test"))
+    partial = program.support_size < program.world_count
+    unseen = digit_tuples(program.on_unseen_worlds(), "test", seed=seed) if partial else None
+    return Splits(train, test, unseen, "MNIST")
+
+
+def hold_out(examples: ImageTuples, name: str, *, seed: int = 0) -> Splits:
+    """Keep about a fifth of `examples` for testing. Equal images must have one index in the pool.
+
+    Examples that share images stay together. Where that ties most of them into one group, its
+    images are split instead, and the examples with an image on each side are left out.
+    """
+    from scipy.sparse import coo_array, csgraph
+
+    rng = random.Random(f"hold out {check_whole('the seed', seed, 0)}")
+    indices, count = examples.indices, len(examples)
+    ends = (indices[:, :1].expand_as(indices).flatten().numpy(), indices.flatten().numpy())
+    links = coo_array((torch.ones(indices.numel()).numpy(), ends), (len(examples.pool),) * 2)
+    groups = torch.from_numpy(csgraph.connected_components(links, directed=False)[1]).long()
+    sizes = groups[indices[:, 0]].bincount(minlength=int(groups.max()) + 1)
+    wanted, taken = max(1, round(TEST_SHARE * count)), 0
+    chosen = torch.zeros(len(sizes), dtype=torch.bool)
+    for group, size in rng.sample(list(enumerate(sizes.tolist())), len(sizes)):
+        if size and taken < wanted and taken + size <= 1.5 * wanted:
+            chosen[group], taken = True, taken + size
+    held = chosen[groups]
+    if taken < wanted / 2:
+        held = _cut(indices, len(examples.pool), rng)
+    test = held[indices].all(1)
+    return apart(examples, ~test, test, name)
+
+
+def apart(examples: ImageTuples, train: Tensor, test: Tensor, name: str) -> Splits:
+    """Split by two masks, leaving out the training examples that have a test image."""
+    clean = train & ~torch.isin(examples.indices, examples.indices[test]).any(1)
+    if not (test.any() and clean.any()):
+        raise NesyError(
+            f"cannot hold out a test set from {name} that shares no image with training: there "
+            f"are only {len(examples.indices.unique()):,} different images. Add examples of others."
+        )
+    dropped = int(train.sum() - clean.sum())
+    note = f"{dropped:,} examples were left out, so that no test image is also in training."
+    return Splits(examples.take(clean), examples.take(test), None, name, (note,) * bool(dropped))
+
+
+def _cut(indices: Tensor, images: int, rng: random.Random) -> Tensor:
+    """The images of the first examples of a random order, until they make a fifth of those kept."""
+    order = torch.tensor(rng.sample(range(len(indices)), len(indices)))
+    turns = order[:, None].expand_as(indices).flatten()
+    first = torch.full((images,), len(order)).scatter_reduce(0, indices.flatten(), turns, "amin")
+    # After each turn: the examples with every image held, and those with none.
+    test, touched = (
+        ends.bincount(minlength=len(order)).cumsum(0)
+        for ends in first[indices].aminmax(dim=1)[::-1]
+    )
+    train = len(order) - touched
+    return first <= ((test / (test + train) - TEST_SHARE).abs() + (train == 0)).argmin()

@@ -1,0 +1,119 @@
+"""One independent model, averaged over the program's remappings."""
+
+from collections.abc import Iterable
+from typing import Any, final
+
+import torch
+from torch import Tensor, nn
+
+from nesy.logic import NesyError
+from nesy.logic.program import Program, Source, as_program
+from nesy.models.logspace import log_sum_by_group
+from nesy.models.mixtures import FactorisedMixture, as_factorised
+from nesy.models.remapping_table import MOST, RemappingTable
+
+
+@final
+class RemappingMixture(nn.Module):
+    """p(c|x) = 1/R Σ_r Σ_{c': r(c')=c} q(c'|x): Definition 4.1 with equal weights.
+
+    q is `model`, which is already trained, and is not changed. It returns a `Factorised`, or
+    logits of shape (batch, concepts, values). Build a mixture with `wrap`.
+    """
+
+    maps: Tensor
+    merged: tuple[str, ...] | None
+    """The concepts in which `model` has merged values. None if no inputs were given."""
+    sampled: bool
+    """Whether the remappings are a sample."""
+
+    def __init__(
+        self,
+        model: nn.Module,
+        program: Program,
+        maps: Tensor,
+        merged: tuple[str, ...] | None = None,
+        sampled: bool = False,
+    ) -> None:
+        super().__init__()
+        self.model, self.program, self.merged, self.sampled = model, program, merged, sampled
+        self.register_buffer("maps", maps)
+
+    @classmethod
+    def wrap(
+        cls,
+        model: nn.Module,
+        program: Program | Source,
+        inputs: Tensor | Iterable[Any] | None = None,
+        *,
+        family: str = "shared",
+        most: int = MOST,
+        seed: int = 0,
+    ) -> "RemappingMixture":
+        """Mix `model` over the remappings in `family`, or over a sample of `most` of them.
+
+        `inputs` are training inputs, as a tensor or in batches, and need no labels. They show
+        whether the model has merged values, and how its readings lie in a partial support.
+        """
+        return cls.over(RemappingTable.of(as_program(program), family, most, seed), model, inputs)
+
+    @classmethod
+    def over(
+        cls, table: RemappingTable, model: nn.Module, inputs: Tensor | Iterable[Any] | None
+    ) -> "RemappingMixture":
+        """`wrap`, for remappings that are already found."""
+        program, maps, merged = table.program, table.maps, None
+        partial = program.support_size < program.world_count
+        if inputs is not None:
+            readings = _readings(model, program, inputs)
+            merged = table.merged(readings)
+            # A remapping keeps the labels of seen worlds only, and a shortcut may read others.
+            if partial and merged:
+                maps = table.keeping_labels(readings).maps
+            elif partial:
+                maps = maps.gather(2, table.undoing(readings).expand_as(maps))
+        elif partial and len(maps) > 1:
+            raise NesyError(
+                f"training shows only some worlds of {program.name}, so the mixture must see how "
+                "the model reads them. Pass some training inputs. They need no labels."
+            )
+        return cls(model, program, maps, merged, not table.complete)
+
+    def forward(self, images: Tensor) -> FactorisedMixture:
+        own = as_factorised(self.model(images), self.program.sizes).log_marginals
+        maps = self.maps.to(own.device)
+        starts = torch.arange(0, maps.numel(), maps.shape[2], device=own.device)
+        targets = (maps.flatten(0, 1) + starts[:, None]).flatten()
+        moved = log_sum_by_group(own.flatten(1).repeat(1, len(maps)), targets, maps.numel())
+        return FactorisedMixture(moved.unflatten(1, maps.shape), self.program.sizes)
+
+    @property
+    def report(self) -> str:
+        """What is mixed, and what the mixture cannot mend, in words."""
+        count = f"{len(self.maps):,} remapping{'s' * (len(self.maps) > 1)}"
+        words = f"It mixes {'a sample of ' * self.sampled}{count}."
+        if self.merged:
+            words += (
+                f" Its network uses fewer values of {', '.join(self.merged)} than training shows, "
+                "so it has merged some, and the mixture cannot part them. Concept labels can, and "
+                "so may the entropy term with nesy.losses.in_support."
+            )
+        return words
+
+
+@torch.no_grad()
+def _readings(model: nn.Module, program: Program, inputs: Tensor | Iterable[Any]) -> Tensor:
+    """The most probable world of each input. A batch may be a tuple that starts with them."""
+    modes = [(module, module.training) for module in model.modules()]
+    device = next((weights.device for weights in model.parameters()), None)
+    model.eval()
+    try:
+        batches = inputs.split(256) if isinstance(inputs, Tensor) else inputs
+        images = (batch if isinstance(batch, Tensor) else batch[0] for batch in batches)
+        found = [as_factorised(model(x.to(device)), program.sizes).mode for x in images if len(x)]
+    finally:
+        for module, training in modes:
+            module.training = training
+    if not found:
+        raise NesyError("the inputs are empty")
+    return torch.cat(found).cpu()

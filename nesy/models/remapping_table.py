@@ -1,0 +1,135 @@
+"""A program's remappings as one tensor, and what a model's readings say about them."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from typing import cast
+
+import torch
+from torch import Tensor
+
+from nesy.logic import Program, analyse
+from nesy.logic.errors import check_choice, check_whole
+from nesy.logic.remappings import Pin, RemappingSet, ValueRemapping
+from nesy.logic.support import SeenValues
+from nesy.models.base import FAMILIES
+from nesy.models.circuit import circuit
+
+MOST = 256
+"""Remappings in a mixture. Where a program has more, they are sampled."""
+
+USED = 0.1
+"""A value is in use if it is read at least this share as often as an even split would give."""
+
+KEPT = 0.95
+"""The share of a merged model's labels that a remapping must keep, to be of use."""
+
+
+@dataclass(frozen=True, eq=False)
+class RemappingTable:
+    """`maps[r, i, v]` is what remapping r makes of the value v of concept i. Row 0 is identity."""
+
+    program: Program
+    family: str
+    maps: Tensor
+    complete: bool
+    """False for a sample."""
+
+    @classmethod
+    def of(cls, program: Program, family: str, most: int = MOST, seed: int = 0) -> RemappingTable:
+        """Every remapping, or the identity and uniform draws, to make `most` in all."""
+        check_choice("family of networks", family, FAMILIES)
+        check_whole("the number of remappings", most, 1)
+        return cls.of_found(analyse(program, family, count_only=True).found, most, seed)
+
+    @classmethod
+    def of_found(cls, found: RemappingSet, most: int = MOST, seed: int = 0) -> RemappingTable:
+        """`of`, from an analysis that is already made."""
+        program, family, rng = found.program, found.family, random.Random(seed)
+        chosen = list(islice(found, 1 if found.count > most else most))
+        if found.count > most:
+            chosen += [found.at(rng.randrange(found.count)) for _ in range(most - 1)]
+        values = max(program.sizes)
+        maps = [
+            [[*row, *range(len(row), values)] for row in cast(ValueRemapping, remapping).maps]
+            for remapping in chosen
+        ]
+        return cls(program, family, torch.tensor(maps), found.exact and found.count <= most)
+
+    def keeping(self, pins: Collection[Pin]) -> RemappingTable:
+        """Those that leave these values in place, as a model must once they are labelled."""
+        fixed = torch.zeros_like(self._seen)
+        for concept, value in pins:
+            fixed[slice(None) if concept is None or self.family == "shared" else concept, value] = 1
+        moved = self.maps != self.maps[0]
+        return replace(self, maps=self.maps[~(moved & fixed & self._seen).flatten(1).any(1)])
+
+    @cached_property
+    def merging(self) -> Tensor:
+        """Whether each remapping sends two seen values to one, shape (remappings,)."""
+        images = torch.zeros_like(self.maps).scatter_add(
+            2, self.maps, self._seen.long().expand_as(self.maps)
+        )
+        return self._count(images > 0).sum(1) < self._count(self._seen[None]).sum()
+
+    def merged(self, readings: Tensor) -> tuple[str, ...]:
+        """The concepts whose `readings`, of shape (examples, concepts), use too few values.
+
+        Under `shared` the concepts are pooled, so it is all of them or none. A few readings
+        are no evidence.
+        """
+        if len(readings) < 2 * self.maps.shape[2] / USED:
+            return ()
+        shares = torch.nn.functional.one_hot(readings, self.maps.shape[2]).double().mean(0)
+        used = shares >= USED / self._seen.sum(1, keepdim=True)
+        fewer = (self._count(used[None]) < self._count(self._seen[None]))[0] & self.merging.any()
+        flags = fewer.expand(len(self.program.names)).tolist()
+        return tuple(name for name, flag in zip(self.program.names, flags, strict=True) if flag)
+
+    def undoing(self, readings: Tensor) -> Tensor:
+        """The inverse of the remapping under which most `readings` come from seen worlds.
+
+        Only remappings that merge nothing have one. Returns shape (concepts, values).
+        """
+        seen_as = circuit(self.program, readings).is_seen
+        inverses = [self._inverse(maps) for maps in self.maps[~self.merging]]
+        return max(inverses, key=lambda inverse: int(seen_as(apply(inverse, readings)).sum()))
+
+    def keeping_labels(self, readings: Tensor) -> RemappingTable:
+        """Those that keep the labels of `readings`, which may lie outside the support."""
+        labels_of = circuit(self.program, readings).labels_of
+        labels = labels_of(readings)
+        kept = [(labels_of(apply(maps, readings)) == labels).double().mean() for maps in self.maps]
+        return replace(self, maps=self.maps[torch.stack(kept) >= KEPT])
+
+    @cached_property
+    def _seen(self) -> Tensor:
+        seen = torch.zeros(self.maps.shape[1:], dtype=torch.bool)
+        for concept, values in enumerate(SeenValues(self.program.support).values):
+            seen[concept, values] = True
+        return seen
+
+    def _count(self, flags: Tensor) -> Tensor:
+        """The flagged values of each network: (n, concepts, values) to (n, networks)."""
+        return (flags.any(1, keepdim=True) if self.family == "shared" else flags).sum(2)
+
+    def _inverse(self, maps: Tensor) -> Tensor:
+        """Values that no seen value becomes go, in order, to those that are left."""
+        inverse = self.maps[0].clone()
+        for concept, size in enumerate(self.program.sizes):
+            known = self._seen.any(0) if self.family == "shared" else self._seen[concept]
+            back = {int(maps[concept, v]): v for v in range(size) if known[v]}
+            spare = (v for v in range(size) if v not in back.values())
+            inverse[concept, :size] = torch.tensor(
+                [back[v] if v in back else next(spare) for v in range(size)]
+            )
+        return inverse
+
+
+def apply(maps: Tensor, worlds: Tensor) -> Tensor:
+    """One remapping, (concepts, values), of `worlds`, (examples, concepts)."""
+    return maps[torch.arange(len(maps)), worlds]

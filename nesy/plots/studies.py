@@ -1,0 +1,143 @@
+"""The studies that go beyond the paper."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+import numpy as np
+from plotly import graph_objects as go
+
+from nesy.logic.concepts import spell
+from nesy.logic.errors import NesyError, check_choice
+from nesy.plots import theme
+from nesy.plots.seeds import Dot, grouped, means, seeded
+from nesy.plots.sliders import add_slider
+from nesy.training import Comparison, Run
+from nesy.training.comparison import COLUMNS, Row
+
+_MOST_SIGHTS = 32
+
+
+def model_dots(runs: Sequence[Run], column: str = "concept_nll") -> go.Figure:
+    """Every seed's figure as a dot, with a row for each config and a panel for each task.
+
+    `column` is one of a `Comparison`'s.
+    """
+    tables = Comparison.of(runs).tasks.items()
+    tasks = {task: rows for task, rows in tables if any(row.values(column) for row in rows)}
+    if not tasks:
+        raise NesyError(f"none of these runs has a {column}")
+    heights = [len(rows) + 0.6 for rows in tasks.values()]
+    titles = [theme.text(task) for task in tasks]
+    figure = theme.panels(titles, 1, round(34 * fmean(heights)) + 60, row_heights=heights)
+    digits, spans = ".1%" if column.endswith(("accuracy", "ece")) else ".2f", []
+    for index, (task, rows) in enumerate(tasks.items()):
+        panel = theme.place(index, 1)
+        for height, row in enumerate(rows):
+            figure.add_traces(_dots(row, column, height, digits), rows=index + 1, cols=1)
+            spans.append(f"{task}, {row.name}: {row.text(column)}")
+        names = [theme.text(row.name).replace(", ", ",<br>", 1) for row in rows]
+        ticks = {"tickvals": list(range(len(rows))), "ticktext": names, "tickfont_size": 12}
+        figure.update_yaxes(**ticks, range=(len(rows) - 0.5, -0.5), **panel)
+    figure.update_xaxes(rangemode="tozero", tickformat=".0%" if digits == ".1%" else None)
+    figure.update_xaxes(title=column.replace("_", " "), row=len(tasks))
+    return theme.finish(figure, f"{COLUMNS[column]} of every seed. {'; '.join(spans)}.")
+
+
+def budget_curves(runs: Sequence[Run], column: str = "unseen_concept_accuracy") -> go.Figure:
+    """Concept accuracy against the number of labelled images, for each way to choose them."""
+    check_choice("column", column, [name for name in COLUMNS if name.endswith("accuracy")])
+    tasks = grouped(runs, lambda run: run.config.program.name)
+    figure, ends = theme.panels([theme.text(task) for task in tasks], 1, 260), []
+    for index, (task, group) in enumerate(tasks.items()):
+        budgets = sorted({run.config.concept_labels for run in group})
+        if any(run.summary()[column] is None for run in group):
+            raise NesyError(f"the runs of {task} have no {column}")
+        for place, (labelling, style) in enumerate(theme.LABELLINGS.items()):
+            dots = [
+                Dot(budgets.index(config.concept_labels), run.summary()[column], config.seed)
+                for run in group
+                if (config := run.config).labelling == labelling or not config.concept_labels
+            ]
+            if any(budgets[int(dot.x)] for dot in dots):
+                figure.add_traces(seeded(dots, style, nudge=0.07 * (place - 1)), index + 1, 1)
+                points = (f"{y:.0%} with {budgets[int(x)]}" for x, y in means(dots).items())
+                ends.append(f"{task}, {style.name}: {', '.join(points)}")
+        ticks = {"tickvals": list(range(len(budgets))), "ticktext": budgets}
+        figure.update_xaxes(**ticks, row=index + 1)
+    figure.update_yaxes(range=(-0.05, 1.05), tickformat=".0%", title=COLUMNS[column].lower())
+    figure.update_xaxes(title="labelled images", row=len(tasks))
+    return theme.finish(figure, f"Accuracy by the number of labels. {'; '.join(ends)}.")
+
+
+def posteriors(runs: Sequence[Run]) -> go.Figure:
+    """Each model's belief beside the true posterior. A slider moves through what is visible.
+
+    It takes runs of one program with one occlusion. Bars are means, and each dot is a seed.
+    """
+    rows = Comparison.of(runs).rows
+    if len({run.config.hiding for run in runs}) > 1 or not runs[0].sights:
+        raise NesyError("this figure takes runs of one program, with the same occlusion")
+    program = runs[0].config.program
+    common = set.intersection(*({sight.shown for sight in run.sights} for run in runs))
+    views = sorted(common, key=lambda view: (-view.count(-1), view))[:_MOST_SIGHTS]
+    figure = theme.panels([row.name for row in rows], 1, 130)
+    for index, trace in enumerate(_beliefs(rows, views[0])):
+        figure.add_trace(trace, **theme.place(index // 3, 1))
+    figure.frames = [go.Frame(name=str(view), data=_beliefs(rows, view)) for view in views]
+    ticks = [spell(world) for world in program.worlds()]
+    figure.update_xaxes(tickvals=list(range(len(ticks))), ticktext=ticks, showgrid=False)
+    figure.update_yaxes(range=(0, 1.05), tickvals=(0, 0.5, 1)).update_layout(barmode="overlay")
+    captions = [
+        ", ".join(
+            f"{theme.text(name)} is {'covered' if value < 0 else value}"
+            for name, value in zip(program.names, view, strict=True)
+        )
+        for view in views
+    ]
+    gaps = "; ".join(f"{row.name}: {row.text('posterior_kl')}" for row in rows)
+    return theme.finish(
+        add_slider(figure, captions, 0),
+        f"Beliefs beside the true posterior. The divergence from it, in nats: {gaps}.",
+    )
+
+
+def _dots(row: Row, column: str, height: int, digits: str) -> list[go.Scatter]:
+    offsets = np.linspace(-0.3, 0.3, len(row.runs) + 2)[1:-1].tolist()
+    marks = list(zip(row.values(column), offsets, row.runs, strict=False))
+    return [
+        go.Scatter(
+            x=[value for value, _, _ in chosen],
+            y=[height + offset for _, offset, _ in chosen],
+            name=style.name,
+            mode="markers",
+            marker={"color": style.colour, "symbol": style.symbol, "opacity": 0.7, "size": 7},
+            text=[f"seed {run.config.seed}" for _, _, run in chosen],
+            hovertemplate=f"%{{text}}: %{{x:{digits}}}",
+            cliponaxis=False,
+        )
+        for kind, style in theme.RUNS.items()
+        if (chosen := [mark for mark in marks if mark[2].learned.kind == kind])
+    ]
+
+
+def _beliefs(rows: Sequence[Row], view: tuple[int, ...]) -> list[go.Bar | go.Scatter]:
+    traces = []
+    for row in rows:
+        sights = [next(s for s in run.sights if s.shown == view) for run in row.runs]
+        beliefs, places = np.array([s.belief for s in sights]), np.arange(len(sights[0].belief))
+        bars = (
+            (theme.TRUE_WORLD._replace(name="true posterior"), sights[0].posterior, -0.18),
+            (theme.SAME_LABEL._replace(name="the model"), beliefs.mean(0).round(4).tolist(), 0.18),
+        )
+        for style, heights, side in bars:
+            bar = go.Bar(x=(places + side).tolist(), y=heights, width=0.34, name=style.name)
+            traces.append(bar.update(marker=theme.fill(style), hovertemplate="%{y:.2f}"))
+        dots = go.Scatter(
+            x=np.tile(places + 0.18, len(sights)).tolist(),
+            y=beliefs.flatten().tolist(),
+            mode="markers",
+            marker={"color": theme.WRONG, "size": 4},
+            hovertemplate="one seed: %{y:.2f}<extra></extra>",
+        )
+        traces.append(dots)
+    return traces

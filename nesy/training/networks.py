@@ -1,0 +1,34 @@
+"""The untrained network of a config, and the model that trained ones make."""
+
+import copy
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from nesy.logic import NesyError
+from nesy.models import Bears, ConceptModel, Ensemble, LeNetEncoder
+from nesy.training.config import Config
+
+
+def network(config: Config, encoder: nn.Module | None, inputs: Tensor) -> ConceptModel:
+    """A network for inputs such as `inputs`, (n, ...), on LeNet or on a copy of `encoder`."""
+    if encoder is None:
+        LeNetEncoder.check(inputs.shape[1:])
+        lenet = LeNetEncoder(*inputs.shape[1:3])
+        return config.network(config.program, lenet, lenet.features, config.family)
+    encoder = copy.deepcopy(encoder).cpu().eval()
+    try:
+        with torch.no_grad():
+            features = encoder(inputs.cpu())[0].numel()
+    except RuntimeError as error:
+        raise NesyError(
+            f"the encoder fails on a batch of shape {tuple(inputs.shape)}: {error}"
+        ) from error
+    return config.network(config.program, encoder, features, config.family)
+
+
+def together(config: Config, networks: Sequence[nn.Module]) -> nn.Module:
+    """The ensemble of `networks`, or the only one."""
+    kind = {"ensemble": Ensemble, "bears": Bears}.get(config.model)
+    return kind(networks, config.program) if kind else networks[0]

@@ -1,0 +1,116 @@
+"""Aware models, concept labels and occlusion, trained briefly."""
+
+import math
+from dataclasses import replace
+
+import pytest
+import torch
+
+import nesy
+from nesy.datasets import digit_tuples
+from nesy.training import Comparison
+from nesy.training.supervision import label
+
+QUICK = {"lr": 2e-3, "device": "cpu", "progress": False}
+
+
+def test_the_mixtures_network_is_the_independent_models():
+    plain, mixed = (
+        nesy.train("xor", m, epochs=1, **QUICK) for m in ("independent", "remapping-mixture")
+    )
+    images = plain.data.test[:8].images
+    assert torch.equal(plain.model(images).marginals, mixed.model.model(images).marginals)
+    assert mixed.metrics.label_accuracy == plain.metrics.label_accuracy > 0.98
+    assert mixed.metrics.concept_nll == pytest.approx(math.log(2))
+    assert (mixed.learned.kind, mixed.merged) == ("hedged", ())
+
+
+def test_the_remedy_keeps_values_apart():
+    recipe = {"model": "remapping-mixture", "epochs": 4, "size": 2940, **QUICK}
+    merged, apart = (nesy.train("mnist-half", unmerge=flag, **recipe) for flag in (False, True))
+    assert (merged.merged, apart.merged) == (("a", "b"), ())
+    assert "merged" in repr(merged)
+    # Three of five values have three readings each, and are 8 of every 14 digits.
+    assert apart.metrics.concept_nll == pytest.approx(8 / 14 * math.log(3), abs=0.1)
+
+
+def test_bears_pushes_its_second_member_off_the_first():
+    def overlap(model, seed):
+        run = nesy.train("xor", model, members=2, epochs=3, size=1000, seed=seed, **QUICK)
+        first, second = (m(run.data.test[:].images).log_table.exp() for m in run.model.members)
+        assert run.trajectory.snapshots[-1].step == 2 * 3 * 16
+        return (first * second).sum(1).mean().item()
+
+    bears, plain = (sum(overlap(m, seed) for seed in range(3)) for m in ("bears", "ensemble"))
+    assert bears < plain
+
+
+def test_a_label_settles_xor_and_leaves_the_mixture_nothing_to_doubt():
+    for seed in range(3):
+        settings = {"concept_labels": 2, "labelling": "plan", "seed": seed, "size": 3000}
+        run = nesy.train("xor", "remapping-mixture", epochs=1, **settings, **QUICK)
+        assert (run.learned.kind, run.labelled, len(run.model.maps)) == ("truth", 2, 1)
+
+
+def test_each_labelling_spends_its_budget_where_it_says():
+    config = nesy.Config(nesy.Program("mnist-half"), concept_labels=9)
+    examples = digit_tuples(config.program).head(300)
+
+    class Unsure(torch.nn.Module):
+        def forward(self, images):
+            return nesy.models.Factorised(images.mean((2, 3, 4))[..., None] * torch.arange(5))
+
+    def chosen(**changes):
+        found = label(replace(config, **changes), examples, Unsure)
+        given = found.worlds >= 0
+        assert torch.equal(
+            nesy.datasets.mnist("train")[1][found.indices[given]], found.worlds[given]
+        )
+        return found.indices[given], found.worlds[given]
+
+    assert chosen(labelling="plan")[1].tolist() == [2] * 9
+    faintest = examples.indices.flatten()[examples[:].images.mean((2, 3, 4)).flatten().argsort()]
+    assert set(chosen(labelling="entropy")[0].tolist()) == set(faintest[:9].tolist())
+    assert set(chosen(concept_labels=3)[0].tolist()) < set(chosen()[0].tolist())
+    assert len(chosen(concept_labels=0, concept_share=0.1)[0]) == 2 * 30
+
+
+def test_only_a_joint_model_can_use_the_visible_digit():
+    recipe = {"occlusion": 0.5, "correlation": 1, "epochs": 1, **QUICK}
+    alone, joint = (nesy.train("(a, b)", model, **recipe) for model in ("independent", "joint"))
+    gaps = {sight.shown: sight.divergence for sight in alone.sights}
+    # The digits are equal. Each covered one costs it a bit, and the truth has one if both are.
+    assert [gaps[0, -1], gaps[-1, -1]] == pytest.approx([math.log(2)] * 2, abs=0.15)
+    assert joint.summary()["posterior_kl"] < 0.05
+
+
+@pytest.mark.parametrize(
+    ("task", "settings", "message"),
+    [
+        ("xor", {"family": "any"}, "shared, separate"),
+        ("xor", {"entropi": 1}, "Did you mean 'entropy'"),
+        ("xor", {"concept_share": 5}, "write 0.05"),
+        ("xor", {"labelling": "plan"}, "needs a number"),
+        ("xor", {"concept_labels": 10**6}, "only 12,664"),
+        ("xor", {"image_size": 32}, "for image files"),
+        ("xor", {"model": "remapping-mixture", "loss": "uniform-kl"}, "semantic loss"),
+        ("traffic-lights", {"labelling": "plan", "concept_labels": 1}, "no shortcuts"),
+    ],
+)
+def test_bad_settings_are_explained(task, settings, message):
+    with pytest.raises(nesy.NesyError, match=message):
+        nesy.train(task, **settings, **QUICK)
+
+
+def test_a_comparison_agrees_with_pandas():
+    runs = nesy.recorded("comparison", task="mnist-half", unmerge=True)
+    table, cells = Comparison.of(runs), nesy.training.to_frame(runs).groupby("model")
+    for model in ("independent", "bears"):
+        column, row = cells.get_group(model)["unseen_concept_nll"], table["mnist-half", model]
+        found = (row.mean("unseen_concept_nll"), row.sd("unseen_concept_nll"))
+        assert found == pytest.approx((column.mean(), column.std()))
+
+
+@pytest.mark.parametrize("name", nesy.training.STUDIES)
+def test_a_recording_is_its_study(name):
+    assert [run.config for run in nesy.recorded(name)] == nesy.training.study(name)
