@@ -20,9 +20,17 @@ parts:
       - file: feeding
       - file: choosing
       - file: cures
+  - caption: Beyond the papers
+    numbered: 1
+    chapters:
+      - file: honest
+      - file: buying
+      - file: occlusion
+      - file: tutorial
   - caption: Reference
     chapters:
       - file: reference/guide
+      - file: reference/data
       - file: reference/starvation
       - file: reference/language
       - file: reference/cli

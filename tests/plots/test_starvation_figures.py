@@ -67,7 +67,7 @@ def test_two_cures_sets_concepts_beside_the_broken_rule():
     ],
 )
 def test_a_figure_refuses_runs_of_another_kind(plot, task):
-    with pytest.raises(nesy.NesyError, match="this figure takes"):
+    with pytest.raises(nesy.NesyError, match=r"this figure (takes|cannot draw)"):
         plot(recorded(task))
     with pytest.raises(nesy.NesyError, match="no runs"):
         plot([])
