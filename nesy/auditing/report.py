@@ -42,7 +42,7 @@ def verdict(concept: ConceptFinding) -> str:
     if concept.misread:
         reasons.append(f"it misreads {_values(concept.misread)}")
     if concept.unchecked:
-        reasons.append(f"a shortcut can change {_values(concept.unchecked)} unseen")
+        reasons.append(f"a shortcut can change {_values(concept.unchecked)} and keep every label")
     if concept.merged:
         reasons.append("it uses too few values, so some are merged")
     if concept.unfit:
