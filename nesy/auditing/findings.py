@@ -186,7 +186,7 @@ def audit(
     labels = circuit(program, truth).labels_of(truth[known]) if labels is None else labels
     guessed, count = read.label_indices[scored], len(program.labels)
 
-    table = RemappingTable.of_found(analysis.found) if family in FAMILIES else None
+    table = RemappingTable.of_found(program, analysis.found) if family in FAMILIES else None
     merged = table.merged(read.values) if table else ()
     most, moved, given = ceilings(analysis, table), movable(analysis), truth >= 0
     on_labels = _bins(read.label_confidence[scored], guessed == labels)
@@ -195,7 +195,7 @@ def audit(
         confusion = _counts(truth[given[:, i], i], read.values[given[:, i], i], size)
         finding = ConceptFinding(
             name=name,
-            movable=moved[i] if moved else None,
+            movable=moved[name] if moved else None,
             merged=name in merged and not confusion,
             unfit=unfit and not confusion,
             confidence=read.confidence[:, i].mean().item(),

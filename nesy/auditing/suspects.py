@@ -8,13 +8,13 @@ from nesy.logic import Analysis, LimitError
 from nesy.models.remapping_table import RemappingTable
 
 
-def movable(analysis: Analysis) -> list[tuple[int, ...]] | None:
+def movable(analysis: Analysis) -> dict[str, tuple[int, ...]] | None:
     """For each concept, the values that some shortcut changes. None if time runs out."""
-    found, concepts = analysis.found, range(len(analysis.program.sizes))
+    found, names = analysis.found, enumerate(analysis.program.names)
     with suppress(LimitError), found.clock.allow():
         found.require_exact()
         pairs = sorted(found.movable())
-        return [tuple(value for concept, value in pairs if concept == i) for i in concepts]
+        return {name: tuple(value for at, value in pairs if at == i) for i, name in names}
     return None
 
 
@@ -22,7 +22,7 @@ def ceilings(analysis: Analysis, table: RemappingTable | None) -> list[float | N
     """Each concept's mean confidence under the equal mixture, with seen worlds equally likely."""
     if table is None or not analysis.exact:
         return [None] * len(analysis.program.sizes)
-    support, total = analysis.program.support, analysis.program.support_size
+    support, total = table.program.support, table.program.support_size
     shares = torch.nn.functional.one_hot(table.maps, table.maps.shape[2]).double().mean(0)
     paths, found = [1], list[float | None]()
     below = support.completions(bool)[1:]

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
-from nesy.cli.options import add_recipe, add_sweep, given
+from nesy.cli.options import WHERE, add_recipe, add_sweep, given
 from nesy.logic.program import Program
 from nesy.logic.tasks import TWO_BIT_PROGRAMS
 
@@ -20,7 +20,7 @@ def run(options: Namespace) -> str:
 
     programs = [Program(text, concepts="a,b") for text in TWO_BIT_PROGRAMS]
     configs = grid(programs, options.seeds, **given(options, "epochs", "lr"))
-    runs = sweep(configs, options.out, **given(options, "jobs", "device"))
+    runs = sweep(configs, options.out, **given(options, *WHERE))
     kinds, csv = Counter(run.learned.kind for run in runs), str(Path(options.out) / "runs.csv")
     if options.json:
         return json.dumps({"runs": len(runs), "csv": csv, "learned": kinds})

@@ -33,11 +33,23 @@ def add_device(parser: ArgumentParser) -> None:
     parser.add_argument("--device", help="auto (default), cpu, cuda or mps")
 
 
-def add_sweep(parser: ArgumentParser, seeds: int, out: str) -> None:
+WHERE = ("jobs", "device", "cluster", "stack")
+"""The options that say where a sweep runs, and that change none of its configs."""
+
+
+def add_workers(parser: ArgumentParser, stack: bool = True) -> None:
+    parser.add_argument("--jobs", type=int, metavar="N", help="processes (default: one per core)")
+    parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler to run on")
+    if stack:
+        words = "seeds to train as one batch (default: 20 on CUDA, and otherwise 1)"
+        parser.add_argument("--stack", type=int, metavar="N", help=words)
+
+
+def add_sweep(parser: ArgumentParser, seeds: int, out: str, stack: bool = True) -> None:
     parser.add_argument(
         "--seeds", type=int, metavar="N", default=seeds, help=f"seeds per cell (default: {seeds})"
     )
-    parser.add_argument("--jobs", type=int, metavar="N", help="processes (default: one per core)")
+    add_workers(parser, stack)
     parser.add_argument("--out", metavar="DIR", default=out, help=f"for records (default: {out})")
 
 

@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from nesy.cli.options import add_recipe, add_sweep, given
+from nesy.cli.options import WHERE, add_recipe, add_sweep, given
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -15,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> str:
     from nesy.training import Table1, reproduce
 
-    runs = reproduce(options.out, **given(options, "seeds", "jobs", "epochs", "lr", "device"))
+    runs = reproduce(options.out, **given(options, "seeds", "epochs", "lr", *WHERE))
     table, csv = Table1.of(runs), str(Path(options.out) / "runs.csv")
     if options.json:
         return json.dumps({"runs": len(runs), "csv": csv, "cells": table.to_rows()})

@@ -5,7 +5,15 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
-from nesy.cli.options import add_device, add_program, add_sweep, given, program_from, whole_numbers
+from nesy.cli.options import (
+    WHERE,
+    add_device,
+    add_program,
+    add_sweep,
+    given,
+    program_from,
+    whole_numbers,
+)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,7 +35,7 @@ def run(options: Namespace) -> str:
     from nesy.training import size_grid, sweep
 
     configs = size_grid(program, options.sizes, options.seeds, **given(options, "steps"))
-    runs = sweep(configs, options.out, **given(options, "jobs", "device"))
+    runs = sweep(configs, options.out, **given(options, *WHERE))
     csv = str(Path(options.out) / "runs.csv")
     kinds = {n: Counter(r.learned.kind for r in runs if r.config.size == n) for n in options.sizes}
     if options.json:

@@ -32,7 +32,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--lr", type=float, metavar="X", help="the learning rate (default: the recipe's)")
     add("--weight-decay", type=float, metavar="X", help="(default: the recipe's)")
     add("--test-size", type=int, metavar="N", help="examples in each test set or group")
-    add_sweep(parser, seeds=5, out="results/starvation")
+    add_sweep(parser, seeds=5, out="results/starvation", stack=False)
     add_device(parser)
 
 
@@ -41,7 +41,16 @@ def run(options: Namespace) -> str:
 
     names = ("sizes", "share", "selection", "start", "recipe", "data", "weights", "steps")
     settings = given(
-        options, *names, "lr", "weight_decay", "test_size", "seeds", "jobs", "device", "out"
+        options,
+        *names,
+        "lr",
+        "weight_decay",
+        "test_size",
+        "seeds",
+        "jobs",
+        "device",
+        "cluster",
+        "out",
     )
     runs = starve(options.task, **settings)
     summary, csv = Summary.of(runs), str(Path(options.out) / "runs.csv")

@@ -4,17 +4,20 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from nesy.cli.options import add_device, given
+from nesy.cli.options import WHERE, add_device, add_workers, given
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add(
-        "name", metavar="STUDY", help="comparison, mixture, mitigations, budget, field or occlusion"
+        "name",
+        metavar="STUDY",
+        help="comparison, mixture, mitigations, budget, field, occlusion, addition, "
+        "or addition-search",
     )
     add("--seeds", type=int, metavar="N", help="seeds per row (default: by study)")
     add("--epochs", type=int, metavar="N", help="passes over the data (default: by task)")
-    add("--jobs", type=int, metavar="N", help="processes (default: one per core)")
+    add_workers(parser)
     add("--out", metavar="DIR", help="for records (default: results/STUDY)")
     add_device(parser)
 
@@ -25,7 +28,7 @@ def run(options: Namespace) -> str:
 
     configs = study(options.name, options.seeds, epochs=options.epochs)
     out = Path(options.out or f"results/{options.name}")
-    runs = sweep(configs, out, **given(options, "jobs", "device"))
+    runs = sweep(configs, out, **given(options, *WHERE))
     table = Comparison.of(runs)
     write_csv(out / "table.csv", table.to_rows())
     if options.json:

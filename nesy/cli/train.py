@@ -1,7 +1,7 @@
 """Train one model, on MNIST digits or on your own images."""
 
 import json
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 
 from nesy.cli.options import add_program, add_recipe, given, program_from
@@ -10,6 +10,7 @@ _SETTINGS = (
     *("model", "loss", "family", "members", "unmerge", "seed", "batch_size", "lr_decay", "size"),
     *("epochs", "lr", "device", "images", "data", "image_size", "occlusion", "correlation"),
     *("entropy", "reconstruction", "concept_share", "concept_labels", "labelling"),
+    *("balance", "validation"),
 )
 
 
@@ -40,6 +41,8 @@ def configure(parser: ArgumentParser) -> None:
     add("--data", type=Path, metavar="FILE", help="a table of image paths and labels")
     add("--image-size", type=int, metavar="N", help="the side to resize to (default: 28)")
     add("--size", type=int, metavar="N", help="training examples to use (default: all)")
+    add("--balance", action=BooleanOptionalAction, help="draw each label equally often")
+    add("--validation", action="store_true", help="test on a sixth of the training examples")
     add("--occlusion", type=float, metavar="X", help="the chance that a digit is covered")
     add("--correlation", type=float, metavar="X", help="the chance that the digits are made equal")
 

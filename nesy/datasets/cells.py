@@ -74,7 +74,7 @@ def concept_value(path: Path, line: int, cell: str, name: str, size: int) -> int
 def contradictions(program: Program, labels: Tensor, worlds: Tensor) -> list[int]:
     """The rows whose true concepts give another label than their own."""
     pairs = enumerate(zip(labels.tolist(), worlds.tolist(), strict=True))
-    return [i for i, (y, w) in pairs if UNKNOWN not in w and program.diagram.leaf(w) != y]
+    return [i for i, (y, w) in pairs if UNKNOWN not in w and program.leaf(w) != y]
 
 
 def check_indices(name: str, found: Tensor, sizes: Sequence[int], least: int, hint: str) -> Tensor:

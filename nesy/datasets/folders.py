@@ -70,7 +70,7 @@ def image_folder(
         return labelled(program, pool, torch.tensor(indices), torch.tensor(worlds))
 
     train, test = draw(program, "train"), draw(program, "test")
-    partial = program.support_size < program.world_count
+    partial = program.partial
     unseen = draw(program.on_unseen_worlds(), "test") if partial else None
     return Splits(train, test, unseen, f"{root.resolve().name}, {len(held):,} images", (*notes,))
 

@@ -27,9 +27,15 @@ class Splits:
     notes: tuple[str, ...] = ()
     """What a user should know about how the data was read."""
 
-    def to(self, device: torch.device) -> Splits:
-        """The same splits, held on `device`. A pool that they share is moved once."""
-        pools: dict[int, Tensor] = {}
+    def for_validation(self) -> Splits:
+        """The last sixth of the training examples as the test set, and no other test."""
+        late = torch.arange(len(self.train)) >= len(self.train) * 5 // 6
+        split = apart(self.train, ~late, late, self.name)
+        return replace(split, notes=(*self.notes, "These figures are on the validation split."))
+
+    def to(self, device: torch.device, pools: dict[int, Tensor] | None = None) -> Splits:
+        """The same splits, held on `device`. A pool is moved once, and remembered in `pools`."""
+        pools = {} if pools is None else pools
 
         def moved(part: ImageTuples) -> ImageTuples:
             if id(part.pool) not in pools:
@@ -40,10 +46,12 @@ class Splits:
         return replace(self, train=moved(self.train), test=moved(self.test), unseen=unseen)
 
 
-def digit_splits(program: Program, *, seed: int = 0) -> Splits:
+def digit_splits(program: Program, *, seed: int = 0, balance: bool = False) -> Splits:
     """MNIST's own two splits. A partial support also gets a test on the other worlds."""
-    train, test = (digit_tuples(program, split, seed=seed) for split in ("train", "test"))
-    partial = program.support_size < program.world_count
+    train, test = (
+        digit_tuples(program, split, seed=seed, balance=balance) for split in ("train", "test")
+    )
+    partial = program.partial
     unseen = digit_tuples(program.on_unseen_worlds(), "test", seed=seed) if partial else None
     return Splits(train, test, unseen, "MNIST")
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import operator
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -12,7 +14,7 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from nesy.datasets.mnist import DIGITS, mnist
-from nesy.logic import NesyError, Program, World
+from nesy.logic import LimitError, NesyError, Program, World, limits
 from nesy.logic.errors import check_whole
 
 UNKNOWN = -1
@@ -71,11 +73,14 @@ def scaled(images: Tensor) -> Tensor:
     return images.float().div_(255) if images.dtype == torch.uint8 else images
 
 
-def digit_tuples(program: Program, split: str = "train", *, seed: int = 0) -> ImageTuples:
+def digit_tuples(
+    program: Program, split: str = "train", *, seed: int = 0, balance: bool = False
+) -> ImageTuples:
     """MNIST digits that show the values of `program`'s concepts. No image is used twice.
 
     Where any digit may stand anywhere, this is the paper's pairing: one permutation, cut into
-    tuples. Otherwise worlds are drawn uniformly from the support until some digit runs out.
+    tuples. Otherwise worlds are drawn uniformly from the support until some digit runs out. With
+    `balance` a label is drawn first, and then one of its worlds.
     """
     check_whole("the seed", seed, 0)
     check_digits(program)
@@ -84,7 +89,9 @@ def digit_tuples(program: Program, split: str = "train", *, seed: int = 0) -> Im
     usable = (digits < max(program.sizes)).nonzero().flatten().tolist()
     rng.shuffle(usable)
     width = len(program.sizes)
-    if len(set(program.sizes)) == 1 and program.support_size == program.world_count:
+    if balance:
+        indices = deal(_balanced_worlds(program, rng), usable, digits)
+    elif len(set(program.sizes)) == 1 and not program.partial:
         indices = torch.tensor(usable[: len(usable) // width * width]).view(-1, width)
     else:
         indices = deal(seen_worlds(program, rng), usable, digits)
@@ -93,7 +100,7 @@ def digit_tuples(program: Program, split: str = "train", *, seed: int = 0) -> Im
 
 def labelled(program: Program, pool: Tensor, indices: Tensor, worlds: Tensor) -> ImageTuples:
     """Examples whose labels β gives."""
-    labels = torch.tensor([program.diagram.leaf(world) for world in worlds.tolist()])
+    labels = torch.tensor([program.leaf(world) for world in worlds.tolist()])
     return ImageTuples(pool, indices, labels, worlds)
 
 
@@ -109,6 +116,18 @@ def seen_worlds(program: Program, rng: random.Random) -> Iterator[World]:
     completions = program.support.completions(bool)
     while True:
         yield program.support.world_at(rng.randrange(program.support_size), completions)
+
+
+def _balanced_worlds(program: Program, rng: random.Random) -> Iterator[World]:
+    diagram = program.seen_diagram if program.partial else program.compact
+    order = sorted(program.order) if program.partial else program.order
+    if len(program.seen_labels) * diagram.edges > limits.BALANCED_EDGES:
+        raise LimitError(f"{program.name} is past the limit of labels and edges for balancing")
+    ways = [diagram.completions(partial(operator.eq, label)) for label in program.seen_labels]
+    while True:
+        completions = rng.choice(ways)
+        values = diagram.world_at(rng.randrange(completions[0][0]), completions)
+        yield tuple(value for _, value in sorted(zip(order, values, strict=True)))
 
 
 def deal(worlds: Iterator[World], shuffled: list[int], digits: Tensor) -> Tensor:

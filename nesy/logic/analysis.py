@@ -125,6 +125,9 @@ def analyse(
 
     `concepts`, `values` and `support` are as for `Program`. What is not settled in `time_limit`
     seconds is marked: a count as inexact, a verdict as None, a plan as not proved smallest.
+
+    Where the diagram is too large in the listed order of the concepts, the analysis is of
+    `program.in_compact_order()`.
     """
     clock = Clock(time_limit)
     check_choice("family", family, FAMILIES)
@@ -134,6 +137,11 @@ def analyse(
         raise NesyError("a Program already has its concepts: pass them to Program")
     elif support is not None:
         program = program.with_support(support)
+    if program.reordered and not program.partial and remappings is None:
+        try:
+            _ = program.diagram
+        except LimitError:
+            program = program.in_compact_order()
     with clock.allow():
         if remappings is None:
             found = find_remappings(program, family, clock)

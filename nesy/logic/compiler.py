@@ -40,6 +40,7 @@ _CONNECTIVES = {"both": "and", "either": "or", "differ": "xor", "implies": "->",
 _CALLS = {"and": "and", "or": "or", "xor": "xor", "implies": "->", "equivalent": "<->"}
 _ARITIES = {"abs": 1, "not": 1, "implies": 2, "equivalent": 2}
 _FUNCTIONS = ("min", "max", "abs", "And", "Or", "Not", "Xor", "Implies", "Equivalent")
+_LARGEST = 10**limits.NUMBER_DIGITS
 _TOO_LARGE = f"a number here is past the limit of {limits.NUMBER_DIGITS} digits"
 
 
@@ -50,14 +51,26 @@ class _DivisionByZero:
     position: int
 
 
-class _Term(NamedTuple):
+class _Part(NamedTuple):
+    """One term of a sum."""
+
+    factor: int
     diagram: Diagram
+    position: int
+
+
+class _Term(NamedTuple):
+    """A sum waits as its parts, so that brackets do not fix the order in which they are added."""
+
+    value: Diagram | list[_Part]
     node: Node
 
 
-def compile_expression(text: str, tree: Node, concepts: Sequence[Concept]) -> Diagram:
+def compile_expression(
+    text: str, tree: Node, concepts: Sequence[Concept], budget: int = limits.COMPILE_EDGES
+) -> Diagram:
     """The diagram of the expression `text`, whose syntax tree is `tree`."""
-    return _Compiler(text, concepts).run(tree)
+    return _Compiler(text, concepts, budget).run(tree)
 
 
 def _fault_among(results: Sequence[Any]) -> _DivisionByZero | None:
@@ -65,9 +78,9 @@ def _fault_among(results: Sequence[Any]) -> _DivisionByZero | None:
 
 
 class _Compiler:
-    def __init__(self, text: str, concepts: Sequence[Concept]) -> None:
+    def __init__(self, text: str, concepts: Sequence[Concept], budget: int) -> None:
         self.text, self.concepts = text, concepts
-        self.builder = Builder([concept.values for concept in concepts])
+        self.builder = Builder([concept.values for concept in concepts], budget)
         self.variables = {c.name: self.builder.concept(i) for i, c in enumerate(concepts)}
 
     def run(self, tree: Node) -> Diagram:
@@ -76,13 +89,15 @@ class _Compiler:
             terms = [done.pop(id(child)) for child in node.children if isinstance(child, Tree)]
             tokens = [child for child in node.children if isinstance(child, Token)]
             done[id(node)] = _Term(self.evaluate(node, terms, tokens), node)
-        diagram = done[id(tree)].diagram
+        diagram = self.built(done[id(tree)])
         if fault := _fault_among(diagram.leaves):
             world = describe(self.concepts, next(diagram.worlds(lambda leaf: leaf == fault)))
             self.fail(fault.position, f"division by zero when {world}")
         return diagram
 
-    def evaluate(self, node: Node, terms: list[_Term], tokens: list[Token]) -> Diagram:
+    def evaluate(
+        self, node: Node, terms: list[_Term], tokens: list[Token]
+    ) -> Diagram | list[_Part]:
         start, combine = node.meta.start_pos, self.builder.combine
         match node.data:
             case "name":
@@ -98,27 +113,32 @@ class _Compiler:
             case "truth":
                 return self.builder.constant(int(tokens[0].lower() == "true"))
             case "group":
-                return terms[0].diagram
+                return terms[0].value
             case "outputs":
-                parts = [term.diagram for term in terms]
+                parts = [self.built(term) for term in terms]
                 return combine(lambda *results: _fault_among(results) or results, *parts)
             case "choice":
                 test = self.truth("if", terms[1])
                 return combine(
                     lambda t, yes, no: _fault_among([t]) or (yes if t else no),
                     test,
-                    terms[0].diagram,
-                    terms[2].diagram,
+                    self.built(terms[0]),
+                    self.built(terms[2]),
                 )
             case "negation":
                 return self.connect("not", terms)
             case "signed":
-                return self.apply(tokens[0], start, self.builder.constant(0), self.number(terms[0]))
-            case "sum" | "product":
-                result = self.number(terms[0])
+                return self.parts(terms[0], -1 if tokens[0] == "-" else 1, start)
+            case "sum":
+                summed = self.parts(terms[0], 1, start)
                 for token, term in zip(tokens, terms[1:], strict=True):
-                    result = self.apply(token, token.start_pos or 0, result, self.number(term))
-                return result
+                    summed += self.parts(term, -1 if token == "-" else 1, token.start_pos or 0)
+                return summed
+            case "product":
+                return self.multiply(terms, tokens)
+            case "comparison" if len(terms) == 2 and any(isinstance(t.value, list) for t in terms):
+                gap = self.add(self.parts(terms[0], 1, start) + self.parts(terms[1], -1, start))
+                return gap.map(lambda x: _fault_among([x]) or int(_OPERATIONS[tokens[0]](x, 0)))
             case "comparison":
                 sides = [self.number(term) for term in terms]
                 links = map(self.apply, tokens, [start] * len(tokens), sides, sides[1:])
@@ -127,6 +147,33 @@ class _Compiler:
                 return self.call(str(tokens[0]), start, terms)
             case _:
                 return self.connect(_CONNECTIVES[node.data], terms)
+
+    def parts(self, term: _Term, factor: int, position: int) -> list[_Part]:
+        """`factor` times `term`, as the parts of a sum."""
+        if isinstance(term.value, list):
+            return [part._replace(factor=factor * part.factor) for part in term.value]
+        return [_Part(factor, self.number(term), position)]
+
+    def add(self, parts: list[_Part]) -> Diagram:
+        """Add in the order of the layers, so that each total needs only the layers above it."""
+        total = self.builder.constant(0)
+        for factor, diagram, position in sorted(parts, key=lambda part: part.diagram.depth):
+            scaled = diagram.map(partial(self.result, "*", position, factor))
+            total = self.apply("+", position, total, scaled)
+        return total
+
+    def multiply(self, terms: list[_Term], tokens: list[Token]) -> Diagram | list[_Part]:
+        numbers = [self.number(term).leaves[0] for term in terms if term.node.data == "number"]
+        others = [term for term in terms if term.node.data != "number"]
+        if len(others) == 1 and set(tokens) == {"*"}:
+            position = tokens[-1].start_pos or 0
+            return self.parts(
+                others[0], reduce(partial(self.result, "*", position), numbers), position
+            )
+        result = self.number(terms[0])
+        for token, term in zip(tokens, terms[1:], strict=True):
+            result = self.apply(token, token.start_pos or 0, result, self.number(term))
+        return result
 
     def call(self, written: str, start: int, terms: list[_Term]) -> Diagram:
         name = written.lower()
@@ -147,31 +194,38 @@ class _Compiler:
             return operands[0].map(lambda x: _fault_among([x]) or 1 - x)
         if name == "->":
             return reduce(lambda right, left: self.apply(name, 0, left, right), operands[::-1])
+        # The written order matters only where one operand guards another's division.
+        if not any(_fault_among(operand.leaves) for operand in operands):
+            operands.sort(key=lambda operand: operand.depth)
         return reduce(partial(self.apply, name, 0), operands)
 
     def apply(self, name: str, position: int, left: Diagram, right: Diagram) -> Diagram:
-        operation, largest = _OPERATIONS[name], 10**limits.NUMBER_DIGITS
+        return self.builder.combine(partial(self.result, name, position), left, right)
 
-        def result(x: Any, y: Any) -> int | _DivisionByZero:
-            if type(x) is not int or type(y) is not int:
-                return _SHORT_CIRCUITS.get((name, x), y if type(x) is int else x)
-            try:
-                number = int(operation(x, y))
-            except ZeroDivisionError:
-                return _DivisionByZero(position)
-            if abs(number) >= largest:
-                raise LimitError(pointing_at(self.text, position, _TOO_LARGE))
-            return number
+    def result(self, name: str, position: int, x: Any, y: Any) -> Any:
+        """One operation on two leaves: a number, or a `_DivisionByZero`."""
+        if type(x) is not int or type(y) is not int:
+            return _SHORT_CIRCUITS.get((name, x), y if type(x) is int else x)
+        try:
+            number = int(_OPERATIONS[name](x, y))
+        except ZeroDivisionError:
+            return _DivisionByZero(position)
+        if abs(number) >= _LARGEST:
+            raise LimitError(pointing_at(self.text, position, _TOO_LARGE))
+        return number
 
-        return self.builder.combine(result, left, right)
+    def built(self, term: _Term) -> Diagram:
+        return self.add(term.value) if isinstance(term.value, list) else term.value
 
     def number(self, term: _Term) -> Diagram:
-        if any(isinstance(leaf, tuple) for leaf in term.diagram.leaves):
+        diagram = self.built(term)
+        if any(isinstance(leaf, tuple) for leaf in diagram.leaves):
             self.fail(term.node.meta.start_pos, "a tuple can be a label, but not an operand")
-        return term.diagram
+        return diagram
 
     def truth(self, name: str, term: _Term) -> Diagram:
-        values = [leaf for leaf in self.number(term).leaves if isinstance(leaf, int)]
+        diagram = self.number(term)
+        values = [leaf for leaf in diagram.leaves if isinstance(leaf, int)]
         if odd := [value for value in values if value not in (0, 1)]:
             start, end = term.node.meta.start_pos, term.node.meta.end_pos
             what = f"has {len(values)} values" if term.node.data == "name" else f"can be {odd[0]}"
@@ -179,7 +233,7 @@ class _Compiler:
             hint = f"Did you mean  {repaired} ?" if len(repaired) < 80 else "Compare it, as in > 0."
             written = self.text[start:end][:60]
             self.fail(start, f"'{name}' needs true-or-false operands, but {written} {what}", hint)
-        return term.diagram
+        return diagram
 
     def fail(self, position: int, message: str, hint: str = "") -> NoReturn:
         raise NesyError(pointing_at(self.text, position, message, hint))

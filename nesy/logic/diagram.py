@@ -16,6 +16,10 @@ World = tuple[int, ...]
 Layer = tuple[tuple[int, ...], ...]
 
 
+class TooLargeError(LimitError):
+    """A diagram that is too large in one order of its concepts, and may fit in another."""
+
+
 @dataclass(frozen=True)
 class Diagram:
     """A function of a world. `layers[i][node][value]` is a node of the next layer, or a leaf.
@@ -47,6 +51,16 @@ class Diagram:
     def widths(self) -> tuple[int, ...]:
         """The number of nodes in each layer, and last the number of leaves."""
         return (*map(len, self.layers), len(self.leaves))
+
+    @property
+    def edges(self) -> int:
+        return sum(len(layer) * len(layer[0]) for layer in self.layers)
+
+    @property
+    def depth(self) -> int:
+        """How many layers must be read before the result is known."""
+        deciding = (any(len(set(node)) > 1 for node in layer) for layer in self.layers)
+        return max((depth for depth, decides in enumerate(deciding, 1) if decides), default=0)
 
     def leaf(self, world: Sequence[int]) -> int:
         """The index of the leaf at which `world` ends."""
@@ -129,8 +143,8 @@ def _without_collection() -> Iterator[None]:
 class Builder:
     """Builds diagrams over the same concepts, and stops once they have cost too much."""
 
-    def __init__(self, sizes: Sequence[int]) -> None:
-        self.sizes = tuple(sizes)
+    def __init__(self, sizes: Sequence[int], budget: int = limits.COMPILE_EDGES) -> None:
+        self.sizes, self._budget = tuple(sizes), budget
         self._spent = 0
 
     @_without_collection()
@@ -204,8 +218,8 @@ class Builder:
     def spend(self, more: int, edges: int = 0) -> None:
         """Account for `more` work, on a diagram that now has `edges`."""
         self._spent += more
-        if edges > limits.DIAGRAM_EDGES or self._spent > limits.COMPILE_EDGES:
-            raise LimitError(
+        if edges > limits.DIAGRAM_EDGES or self._spent > self._budget:
+            raise TooLargeError(
                 f"the program is too large: its decision diagram is past the limit of "
                 f"{limits.DIAGRAM_EDGES:,} edges ({limits.COMPILE_EDGES:,} while it is built). "
                 "Listing concepts that interact next to each other often makes it smaller."

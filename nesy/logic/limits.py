@@ -28,7 +28,11 @@ LISTED_WORLDS = 65_536
 """Worlds that a model, a loss or a table may list one by one."""
 
 PREFIXES = 4_096
-"""Partial worlds on which the autoregressive model runs its classifier, for each example."""
+"""Partial worlds on which the autoregressive model runs its classifier, for each example. Past this
+it samples."""
+
+BALANCED_EDGES = 20_000_000
+"""Labels times diagram edges, for a data set that draws each label equally often."""
 
 FILE_CHARACTERS = 10_000_000
 """Characters in a DIMACS file, a truth table or a support."""

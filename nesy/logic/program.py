@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import product
 from typing import Any
 
 from nesy.logic import limits
 from nesy.logic.concepts import Concept, ConceptList, check_world, declare
-from nesy.logic.diagram import Builder, Diagram, World
+from nesy.logic.diagram import Builder, Diagram, TooLargeError, World
 from nesy.logic.errors import LimitError, NesyError
 from nesy.logic.functions import Label, as_label, label_order
+from nesy.logic.ordering import SMALL, Formula, Order, arrange
 from nesy.logic.sources import Source as Source
 from nesy.logic.sources import Support as Support
-from nesy.logic.sources import compile_source, compile_support
+from nesy.logic.sources import compile_source, compile_support, stored_formula
 
 
 class Program:
@@ -36,8 +38,10 @@ class Program:
     text: str
     """The expression, or the name of the file or function."""
     concepts: tuple[Concept, ...]
-    diagram: Diagram
-    """β itself. Its leaves are the labels, in order."""
+    compact: Diagram
+    """β itself, with its layers in `order`. Its leaves are the labels, in order."""
+    order: Order
+    """The index of the concept that each layer of `compact` reads, chosen to keep it small."""
     support: Diagram
     """1 on the worlds seen in training, and 0 elsewhere."""
 
@@ -49,11 +53,44 @@ class Program:
         values: int | None = None,
         support: Support | None = None,
     ) -> None:
-        self.name, self.text, self.concepts, diagram, usual = compile_source(
-            source, concepts, values
-        )
-        self.diagram = diagram.with_leaves_sorted(label_order)
+        self.name, self.text, self.concepts, beta, usual = compile_source(source, concepts, values)
+        self._compile(beta)
         self.support = compile_support(usual if support is None else support, self.concepts)
+
+    def _compile(self, beta: Diagram | Formula) -> None:
+        self._formula = None if isinstance(beta, Diagram) else beta
+        listed = tuple(range(len(self.concepts)))
+        self.order, diagram = (listed, beta) if isinstance(beta, Diagram) else arrange(beta)
+        self.compact = diagram.with_leaves_sorted(label_order)
+
+    @property
+    def reordered(self) -> bool:
+        """Whether `compact` reads the concepts in another order than they are listed in."""
+        return list(self.order) != sorted(self.order)
+
+    @cached_property
+    def diagram(self) -> Diagram:
+        """β with a layer for each concept in its listed order, which can be far larger."""
+        if self._formula is None or not self.reordered:
+            return self.compact
+        try:
+            listed = self._formula.compile(tuple(sorted(self.order)), limits.COMPILE_EDGES)
+        except TooLargeError:
+            names = ",".join(self.names[index] for index in self.order)
+            raise TooLargeError(
+                "this needs the decision diagram in the listed order of the concepts, which is "
+                f"past the limit of its size. List them as {names}"
+            ) from None
+        return listed.with_leaves_sorted(label_order)
+
+    def in_compact_order(self) -> Program:
+        """The same β with its concepts listed in `order`, and every world seen."""
+        program = Program.__new__(Program)
+        program.name, program.text = self.name, self.text
+        program.concepts = tuple(self.concepts[index] for index in self.order)
+        program._compile(self.compact)
+        program.support = compile_support(None, program.concepts)
+        return program
 
     def with_support(self, support: Support | None) -> Program:
         """The same β with other worlds seen in training. None is every world."""
@@ -66,14 +103,15 @@ class Program:
 
     def on_unseen_worlds(self) -> Program:
         """The same β, with the worlds that training does not show as its support."""
-        if self.support_size == self.world_count:
+        if not self.partial:
             raise NesyError(f"training shows every world of {self.name}")
         return self._seen_on(self.support.map(lambda inside: int(not inside)))
 
     def _seen_on(self, support: Diagram) -> Program:
         program = Program.__new__(Program)
         program.name, program.text, program.concepts = self.name, self.text, self.concepts
-        program.diagram, program.support = self.diagram, support
+        program.compact, program.order, program._formula = self.compact, self.order, self._formula
+        program.support = support
         return program
 
     @cached_property
@@ -89,12 +127,12 @@ class Program:
     @property
     def labels(self) -> tuple[Label, ...]:
         """The labels that β can give, in order. Tensors of labels hold indices into this."""
-        return self.diagram.leaves
+        return self.compact.leaves
 
     @property
     def counts(self) -> tuple[int, ...]:
         """|C_y|: the number of worlds that give each label."""
-        return self.diagram.counts
+        return self.compact.counts
 
     @property
     def world_count(self) -> int:
@@ -106,15 +144,22 @@ class Program:
         """The number of worlds seen in training."""
         return self.support.completions(bool)[0][0]
 
+    @property
+    def partial(self) -> bool:
+        """Whether training leaves some worlds unseen."""
+        return self.support_size < self.world_count
+
     @cached_property
     def seen_labels(self) -> tuple[Label, ...]:
         """The labels that occur in training, in order."""
+        if not self.partial:
+            return self.labels
         return tuple(sorted(set(self.seen_diagram.leaves) - {None}, key=label_order))
 
     @cached_property
     def seen_diagram(self) -> Diagram:
         """β on the support, and None elsewhere."""
-        if self.support_size == self.world_count:
+        if not self.partial:
             return self.diagram
         return Builder(self.sizes).combine(
             lambda label, inside: label if inside else None, self.diagram, self.support
@@ -124,13 +169,16 @@ class Program:
     def within_support(self) -> Program:
         """A program whose label is the index of this one's on the support, and -1 elsewhere."""
         program = self._seen_on(self.support)
-        indexed = self.seen_diagram.map(lambda y: -1 if y is None else self._indices[y])
-        program.diagram = indexed.with_leaves_sorted(label_order)
+        program._compile(self.seen_diagram.map(lambda y: -1 if y is None else self._indices[y]))
         return program
 
     def __call__(self, *world: int) -> Label:
         """The label of a world, given as one value per concept."""
-        return self.labels[self.diagram.leaf(check_world(self.concepts, world))]
+        return self.labels[self.leaf(check_world(self.concepts, world))]
+
+    def leaf(self, world: Sequence[int]) -> int:
+        """The index in `labels` of the label of a world, which is not checked."""
+        return self.compact.leaf([world[index] for index in self.order])
 
     def index(self, label: Any) -> int:
         """The place of `label` in `labels`, which is how the losses take it."""
@@ -149,15 +197,18 @@ class Program:
     def truth_table(self) -> dict[World, Label]:
         """The label of every world."""
         check_listable(self.sizes, "a truth table")
-        return {world: self.diagram(world) for world in self.worlds()}
+        return {world: self.labels[self.leaf(world)] for world in self.worlds()}
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, from which `from_dict` rebuilds the program without its source."""
+        beta = {"diagram": {"layers": self.compact.layers, "leaves": self.compact.leaves}}
+        if self._formula and (self.reordered or self.compact.edges > SMALL):
+            beta = {"formula": self._formula.to_dict()}
         return {
             "name": self.name,
             "text": self.text,
             "concepts": dict(self.concepts),
-            "diagram": {"layers": self.diagram.layers, "leaves": self.diagram.leaves},
+            **beta,
             "support": {"layers": self.support.layers, "leaves": self.support.leaves},
         }
 
@@ -168,8 +219,10 @@ class Program:
         try:
             program.name, program.text = str(data["name"]), str(data["text"])
             program.concepts = declare(data["concepts"])
-            program.diagram = _stored(program.sizes, **data["diagram"])
-            program.diagram = program.diagram.with_leaves_sorted(label_order)
+            if "formula" in data:
+                program._compile(stored_formula(data["formula"], program.concepts))
+            else:
+                program._compile(_stored(program.sizes, **data["diagram"]))
             program.support = _stored(program.sizes, **data["support"])
         except (LookupError, TypeError) as error:
             raise NesyError(f"not a stored program ({type(error).__name__}: {error})") from None
@@ -182,23 +235,25 @@ class Program:
     @cached_property
     def _hash(self) -> int:
         # Numbers only: a string's hash differs between processes, and this value is pickled.
-        return hash((self.diagram.layers, self.support.layers))
+        return hash((self.counts, self.support.layers))
 
     def __hash__(self) -> int:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
         """Programs are equal when their concepts, labels and support are, however written."""
-        return (
-            isinstance(other, Program)
-            and self.concepts == other.concepts
-            and self.diagram == other.diagram
-            and self.support == other.support
-        )
+        if not isinstance(other, Program) or hash(self) != hash(other):
+            return False
+        if (self.concepts, self.support) != (other.concepts, other.support):
+            return False
+        with suppress(TooLargeError):
+            same_order = self.order == other.order
+            return self.compact == other.compact if same_order else self.diagram == other.diagram
+        return False
 
     def __repr__(self) -> str:
         listed = ",".join(name if size == 2 else f"{name}:{size}" for name, size in self.concepts)
-        seen = f", support=<{self.support_size:,} worlds>" * (self.support_size < self.world_count)
+        seen = f", support=<{self.support_size:,} worlds>" * self.partial
         return f"Program({self.text!r}, concepts={listed!r}{seen})"
 
 

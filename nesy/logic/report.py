@@ -42,7 +42,7 @@ def headline(analysis: Analysis) -> str:
     if not analysis.exact and not analysis.shortcuts:
         return f"{start}: the search reached its limit."
     if not analysis.shortcuts and not given:
-        partial = program.support_size < program.world_count
+        partial = program.partial
         return f"{start}: the labels fix the concepts{' on the seen worlds' * partial}."
     if analysis.weak is None or not analysis.shortcuts:
         return f"{start}."
@@ -87,7 +87,7 @@ def sections(analysis: Analysis) -> list[tuple[str, str]]:
     ):
         rows.append((title, f"{_ANSWERS[verdict.holds]} {verdict.reason}"))
     rows.append(("What to label", labelling(analysis)))
-    if family and program.support_size < program.world_count:
+    if family and program.partial:
         rows.append(("What to collect", _collecting(analysis)))
     return rows
 

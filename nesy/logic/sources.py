@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nesy.logic.clauses import Clauses
 from nesy.logic.compiler import compile_expression
 from nesy.logic.concepts import Concept, ConceptList, check_world, declare, natural_order
 from nesy.logic.diagram import Builder, Diagram, World
 from nesy.logic.errors import NesyError
+from nesy.logic.expressions import Expression
 from nesy.logic.functions import compile_function, on_worlds, parameter_names
+from nesy.logic.ordering import Formula
 from nesy.logic.readers.dimacs import is_dimacs, read_dimacs
 from nesy.logic.readers.files import as_path, read_text
 from nesy.logic.readers.sheets import unpack
@@ -29,12 +32,12 @@ class Compiled(NamedTuple):
     name: str
     text: str
     concepts: tuple[Concept, ...]
-    diagram: Diagram
+    beta: Diagram | Formula
     support: Support | None = None
 
 
 def compile_source(source: Source, listed: ConceptList | None, values: int | None) -> Compiled:
-    """β's diagram, with a named task's support."""
+    """β as a diagram or as a formula for one, with a named task's support."""
     if callable(source):
         name = getattr(source, "__name__", type(source).__name__)
         if not (listed := listed or parameter_names(source)):
@@ -44,7 +47,8 @@ def compile_source(source: Source, listed: ConceptList | None, values: int | Non
     if path := as_path(source):
         text = read_text(path)
         if is_dimacs(path, text):
-            return Compiled(path.name, path.name, *read_dimacs(path, text, listed, values))
+            clauses = read_dimacs(path, text, listed, values)
+            return Compiled(path.name, path.name, clauses.concepts, clauses)
         column, concepts, diagram = read_truth_table(path, text, listed, values)
         return Compiled(path.name, f"{path.name}, with the labels in {column}", concepts, diagram)
     if not isinstance(source, str):
@@ -55,9 +59,16 @@ def compile_source(source: Source, listed: ConceptList | None, values: int | Non
         compiled = compile_source(task.expression, listed or task.concepts, values)
         return compiled._replace(name=name, support=task.support)
     text = source.strip()
-    tree = parse(text)
-    concepts = declare(listed or natural_order(names_in(tree)), values)
-    return Compiled(text, text, concepts, compile_expression(text, tree, concepts))
+    concepts = declare(listed or natural_order(names_in(parse(text))), values)
+    return Compiled(text, text, concepts, Expression(text, concepts))
+
+
+def stored_formula(data: Mapping[str, Any], concepts: tuple[Concept, ...]) -> Formula:
+    """The inverse of a formula's `to_dict`."""
+    if "expression" in data:
+        return Expression(str(data["expression"]), concepts)
+    clauses, parities = (tuple(map(tuple, data[name])) for name in ("clauses", "parities"))
+    return Clauses(clauses, parities, concepts)
 
 
 def compile_support(support: Support | None, concepts: Sequence[Concept]) -> Diagram:

@@ -15,13 +15,16 @@ class Task:
     values: int = 2
     concepts: str | None = None
     support: str | tuple[World, ...] | None = None
+    balanced: bool = False
+    """Whether its data sets draw each label equally often."""
 
 
 def _in_both_orders(*pairs: tuple[int, int]) -> tuple[World, ...]:
     return (*pairs, *((b, a) for a, b in pairs))
 
 
-# The first two are the independence paper's. The rest are rsbench's (Bortolotti et al., 2024).
+# The first two are the independence paper's. The rest are rsbench's (Bortolotti et al., 2024),
+# except the long addition.
 TASKS = {
     "xor": Task("a xor b"),
     "traffic-lights": Task("not a or not b"),
@@ -32,7 +35,8 @@ TASKS = {
         10,
         support=_in_both_orders((0, 6), (2, 8), (4, 6), (4, 8), (1, 5), (3, 7), (1, 9), (3, 9)),
     ),
-    "mnmath": Task("(d1 + d2 == d3 + d4, d5 * d6 == d7 * d8)", 10),
+    "mnmath": Task("(d1 + d2 == d3 + d4, d5 * d6 == d7 * d8)", 10, balanced=True),
+    "four-digit-addition": Task("1000*a + 100*b + 10*c + d + 1000*e + 100*f + 10*g + h", 10),
     "driving": Task(
         "((green or follow or clear) and not (red or sign or obstacle), red or sign or obstacle)",
         concepts="green,follow,clear,red,sign,obstacle",

@@ -50,13 +50,13 @@ class Predictions:
     @torch.no_grad()
     def of(cls, concepts: ConceptDistribution, program: Program, worlds: Tensor) -> Predictions:
         """Compare `concepts` with the true `worlds`, of shape (batch, concepts)."""
-        mode, label_log_probs = concepts.mode, concepts.label_log_probs(program)
+        mode, label_probs = concepts.mode, concepts.label_probs(program)
         concepts.check_worlds(worlds, len(mode))
-        labels = circuit(program, label_log_probs).labels_of(worlds.to(mode.device))
+        labels = circuit(program, label_probs).labels_of(worlds.to(mode.device))
         listed = program.world_count <= TABLE_WORLDS
         parts = (
             worlds,
-            label_log_probs.argmax(1) == labels,
+            label_probs.argmax(1) == labels,
             concepts.log_marginals,
             mode,
             concepts.log_prob(mode),

@@ -44,10 +44,10 @@ class Readings:
         """Collect a model's outputs."""
         parts = []
         for concepts in batches:
-            best, labels = concepts.label_log_probs(program).max(1)
+            best, labels = concepts.label_probs(program).max(1)
             listed = program.world_count <= TABLE_WORLDS
             table = concepts.log_table.exp() if listed else torch.empty(len(best), 0)
-            found = (concepts.marginals, labels, best.clamp_max(0).exp(), table)
+            found = (concepts.marginals, labels, best.clamp_max(1), table)
             parts.append([part.cpu() for part in found])
         marginals, labels, confidence, table = map(torch.cat, zip(*parts, strict=True))
         return cls(program, marginals, labels, confidence, table)

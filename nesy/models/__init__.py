@@ -10,6 +10,7 @@ from nesy.models.joint import Joint
 from nesy.models.lenet import LeNetEncoder
 from nesy.models.mixtures import FactorisedMixture
 from nesy.models.remapping_mixture import RemappingMixture
+from nesy.models.sequential import Sequential
 
 MODELS: dict[str, type[ConceptModel]] = {
     "independent": Independent,
@@ -34,5 +35,6 @@ __all__ = [
     "LeNetEncoder",
     "Mixture",
     "RemappingMixture",
+    "Sequential",
     "Table",
 ]

@@ -1,17 +1,18 @@
 """The autoregressive model."""
 
 import math
-from itertools import accumulate, product
+from functools import partial
+from itertools import accumulate
 from typing import final
 
 import torch
 from torch import Tensor, nn
 
-from nesy.logic import LimitError, limits
-from nesy.logic.program import Program, check_listable
+from nesy.logic import Program, limits
 from nesy.models.base import ConceptModel, from_logits, logits_per_concept
 from nesy.models.distributions import Table
 from nesy.models.lenet import classifier
+from nesy.models.sequential import Sequential
 
 
 @final
@@ -21,48 +22,44 @@ class Autoregressive(ConceptModel):
     Beside its own image's embedding the classifier gets a flag for the first concept, a one-hot
     code of each earlier value, and one learned number per earlier image. Inputs for concepts that
     are yet to come are zero. For two bits these are the paper's four extra inputs.
+
+    It returns a `Table`, or a `Sequential` where the partial worlds are too many to list.
     """
 
-    codes: Tensor
-
     @classmethod
-    def check(cls, program: Program) -> None:
-        instead = "The independent model lists none."
-        check_listable(program.sizes, "the autoregressive model", instead)
-        if (count := sum(_prefix_counts(program.sizes))) > limits.PREFIXES:
-            raise LimitError(
-                f"the autoregressive model reads every partial world, and {count:,} are past the "
-                f"limit of {limits.PREFIXES:,}. {instead}"
-            )
+    def is_exact(cls, program: Program) -> bool:
+        prefixes = sum(math.prod(program.sizes[:count]) for count in range(len(program.sizes)))
+        return prefixes <= limits.PREFIXES and program.world_count <= limits.LISTED_WORLDS
 
     def build(self) -> None:
-        earlier = self.sizes[:-1]
-        starts = list(accumulate(earlier, initial=1))
-        prefixes = [p for n in range(len(self.sizes)) for p in product(*map(range, earlier[:n]))]
-        codes = torch.zeros(len(prefixes), starts[-1])
-        codes[0, 0] = 1
-        for row, prefix in enumerate(prefixes[1:], 1):
-            codes[row, [starts[concept] + value for concept, value in enumerate(prefix)]] = 1
-        self.register_buffer("codes", codes, persistent=False)
+        self.starts = list(accumulate(self.sizes[:-1], initial=1))
         self.summary = nn.Linear(self.features, 1)
-        inputs = self.features + starts[-1] + len(earlier)
+        inputs = self.features + self.starts[-1] + len(self.sizes) - 1
         self.classifier = classifier(inputs, logits_per_concept(self.sizes))
 
-    def distribution(self, embeddings: Tensor) -> Table:
-        batch, counts = len(embeddings), _prefix_counts(self.sizes)
+    def distribution(self, embeddings: Tensor) -> Table | Sequential:
         summaries = self.summary(embeddings[:, :-1]).transpose(1, 2)
-        inputs = []
-        for concept, codes in enumerate(self.codes.split(counts)):
-            known = nn.functional.pad(summaries[:, :, :concept], (0, len(counts) - 1 - concept))
-            parts = (embeddings[:, concept, None], codes[None], known)
-            inputs.append(torch.cat([part.expand(batch, len(codes), -1) for part in parts], 2))
-        factors = self.classifier(torch.cat(inputs, 1)).split(counts, 1)
-        table = embeddings.new_zeros(batch, 1)
-        for logits, size in zip(factors, self.sizes, strict=True):
-            given_prefix = from_logits(logits, [size] * logits.shape[1]).log_marginals
-            table = (table[:, :, None] + given_prefix).flatten(1)
+        conditional = partial(self._conditional, embeddings, summaries)
+        if not self.exact:
+            return Sequential(conditional, self.sizes, embeddings)
+        table = embeddings.new_zeros(len(embeddings), 1)
+        prefixes = torch.zeros(1, 0, dtype=torch.long, device=embeddings.device)
+        for size in self.sizes:
+            table = (table[:, :, None] + conditional(prefixes[None])).flatten(1)
+            values = torch.arange(size, device=prefixes.device).repeat(len(prefixes))
+            prefixes = torch.cat([prefixes.repeat_interleave(size, 0), values[:, None]], 1)
         return Table(table, self.sizes)
 
-
-def _prefix_counts(sizes: tuple[int, ...]) -> list[int]:
-    return [math.prod(sizes[:concept]) for concept in range(len(sizes))]
+    def _conditional(self, embeddings: Tensor, summaries: Tensor, earlier: Tensor) -> Tensor:
+        """log p(c_i|x, c_<i), given `earlier` values of shape (batch or 1, n, i)."""
+        rows, count, concept = earlier.shape
+        starts = earlier.new_tensor(self.starts[:concept])
+        flags = earlier + starts if concept else earlier.new_zeros(rows, count, 1)
+        codes = torch.zeros(rows, count, self.starts[-1], device=earlier.device)
+        codes = codes.scatter(2, flags, 1).to(embeddings.dtype)
+        known = nn.functional.pad(summaries[:, :, :concept], (0, len(self.sizes) - 1 - concept))
+        parts = (embeddings[:, concept, None], codes, known)
+        logits = self.classifier(
+            torch.cat([p.expand(len(embeddings), count, -1) for p in parts], 2)
+        )
+        return from_logits(logits, [self.sizes[concept]] * count).log_marginals

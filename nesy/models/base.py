@@ -33,6 +33,7 @@ class ConceptModel(nn.Module, ABC):
         self.check(program)
         check_choice("family of networks", family, FAMILIES)
         self.sizes, self.features, self.family = program.sizes, features, family
+        self.exact = self.is_exact(program)
         self.encoder = LeNetEncoder() if encoder is None else encoder
         if family == "separate":
             self.encoder = PerConcept(
@@ -43,6 +44,11 @@ class ConceptModel(nn.Module, ABC):
     @classmethod
     def check(cls, program: Program) -> None:
         """Refuse a program that is too large for this model."""
+
+    @classmethod
+    def is_exact(cls, program: Program) -> bool:
+        """False where the model can only sample its answers on this program."""
+        return True
 
     @abstractmethod
     def build(self) -> None:

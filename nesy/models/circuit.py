@@ -1,13 +1,19 @@
 """A program's decision diagram as tensors."""
 
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from nesy.logic import Program
 from nesy.logic.program import check_listable
+from nesy.models import slices
 from nesy.models.logspace import log_sum_by_group
+from nesy.models.steps import Steps
+
+_KEPT_EDGES = 4_000_000
 
 # These tensors are cached, so they must stay usable in training even if first made at inference.
 _for_training = torch.inference_mode(False)
@@ -19,22 +25,74 @@ class Circuit:
     @_for_training
     def __init__(self, program: Program, device: torch.device, dtype: torch.dtype) -> None:
         self.program, self.device, self.dtype = program, device, dtype
-        self.layers = [torch.tensor(layer, device=device) for layer in program.diagram.layers]
+        self.layers = [torch.tensor(layer, device=device) for layer in program.compact.layers]
         self.log_counts = self._log_paths[-1].to(device, dtype)
         """log |C_y| for each label."""
+
+    def label_log_prob(self, log_marginals: Tensor, labels: Tensor) -> Tensor:
+        """log p(y) of one label for each example, from only the nodes that lead to it."""
+        wide = torch.promote_types(log_marginals.dtype, torch.float32)
+        flat = functional.pad(log_marginals.flatten(1).to(wide).clamp_min(slices.DEAD), (0, 1))
+        steps = self._steps
+        weights = flat.index_select(1, steps.places.flatten()).unflatten(1, steps.places.shape)
+        return slices.total(self._sliced(labels), weights.sum(1).split(steps.values, 1))
 
     def label_log_probs(self, log_marginals: Tensor) -> Tensor:
         """log p(y) under independent concepts: (batch, concepts, values) to (batch, labels)."""
         reached = log_marginals.new_zeros(len(log_marginals), 1)
-        steps = zip(self.layers, self.program.diagram.widths[1:], strict=True)
-        for concept, (children, width) in enumerate(steps):
+        for concept, children, width in self._downwards():
             edges = reached[:, :, None] + log_marginals[:, None, concept, : children.shape[1]]
             reached = log_sum_by_group(edges.flatten(1), children.flatten(), width)
         return reached
 
+    @torch.no_grad()
+    def label_probs(self, marginals: Tensor) -> Tensor:
+        """The same without logs or gradients, which is far quicker. Tiny probabilities become 0."""
+        reached = marginals.new_ones(1, len(marginals))
+        for concept, children, width in self._downwards():
+            below = reached.new_zeros(width, len(marginals))
+            for targets, shares in zip(
+                children.T, marginals[:, concept].T.contiguous(), strict=False
+            ):
+                below.index_add_(0, targets, reached * shares)
+            reached = below
+        return reached.T
+
+    def sample(self, labels: Tensor, count: int) -> Tensor:
+        """Uniform draws from C_y for each label: (batch,) to (batch, count, concepts)."""
+        chosen = slices.paths(self._sliced(labels), count)
+        parts = [values[drawn] for values, drawn in zip(self._steps.parts, chosen, strict=True)]
+        return torch.cat(parts, 2)[..., self._layer_of]
+
     def labels_of(self, worlds: Tensor) -> Tensor:
         """β: worlds of shape (..., concepts) to label indices of shape (...)."""
-        return _walk(self.layers, worlds)
+        return _walk(self.layers, worlds[..., list(self.program.order)])
+
+    def _downwards(self) -> Iterator[tuple[int, Tensor, int]]:
+        return zip(self.program.order, self.layers, self.program.compact.widths[1:], strict=True)
+
+    @cached_property
+    def _layer_of(self) -> list[int]:
+        return [self.program.order.index(concept) for concept in range(len(self.layers))]
+
+    @cached_property
+    @_for_training
+    def _steps(self) -> Steps:
+        return Steps.of(self.layers, self.program.order, max(self.program.sizes))
+
+    def _sliced(self, labels: Tensor) -> list[Tensor]:
+        if self._every_slice is None:
+            return slices.cut(self._steps.parents, labels)
+        return [layer.index_select(0, labels) for layer in self._every_slice]
+
+    @cached_property
+    @_for_training
+    def _every_slice(self) -> list[Tensor] | None:
+        """Cut once where that is sure to be small, and otherwise for each batch."""
+        count = len(self.program.labels)
+        if count * self.program.compact.edges > _KEPT_EDGES:
+            return None
+        return slices.cut(self._steps.parents, torch.arange(count, device=self.device))
 
     def is_seen(self, worlds: Tensor) -> Tensor:
         """Whether each of `worlds`, of shape (..., concepts), is in the support."""
@@ -54,6 +112,8 @@ class Circuit:
         nodes = torch.zeros(1, dtype=torch.long, device=self.device)
         for children in self.layers:
             nodes = children[nodes].flatten()
+        if self.program.reordered:
+            nodes = nodes.view(self.program.compact.sizes).permute(self._layer_of).flatten()
         return nodes
 
     @cached_property
@@ -62,8 +122,8 @@ class Circuit:
         """The share of C_y in which each concept has each value: (labels, concepts, values)."""
         sizes = self.program.sizes
         shares = torch.zeros(1, len(sizes), max(sizes), dtype=torch.float64)
-        for concept, layer in enumerate(self.layers):
-            above, below = self._log_paths[concept : concept + 2]
+        for depth, (concept, layer, _) in enumerate(self._downwards()):
+            above, below = self._log_paths[depth : depth + 2]
             merged = shares.new_zeros(len(below), *shares.shape[1:])
             for value, children in enumerate(layer.cpu().T):
                 weights = (above - below[children]).exp()
@@ -76,7 +136,7 @@ class Circuit:
     def _log_paths(self) -> list[Tensor]:
         """The log of the number of paths into each node, layer by layer."""
         paths = [torch.zeros(1, dtype=torch.float64)]
-        for children, width in zip(self.layers, self.program.diagram.widths[1:], strict=True):
+        for _, children, width in self._downwards():
             edges = paths[-1].repeat_interleave(children.shape[1])[None]
             paths.append(log_sum_by_group(edges, children.cpu().flatten(), width)[0])
         return paths

@@ -26,6 +26,8 @@ class ConceptDistribution(ABC):
 
     sizes: tuple[int, ...]
     """The number of values of each concept."""
+    exact: bool = True
+    """False where `marginals`, `mode` and `label_probs` are estimated from samples."""
 
     @property
     @abstractmethod
@@ -66,16 +68,20 @@ class ConceptDistribution(ABC):
         groups = self._circuit(program, table).world_labels
         return log_sum_by_group(table, groups, len(program.labels))
 
+    def label_probs(self, program: Program) -> Tensor:
+        """p(y|x) of every label, with no gradient. It is the quick way to the most probable."""
+        return self.label_log_probs(program).detach().exp()
+
     def label_log_prob(self, program: Program, labels: Tensor) -> Tensor:
         """log p(y|x) of one label per example: (batch,) to (batch,)."""
         every = self.label_log_probs(program)
-        return every.gather(1, _checked(labels, program, every)[:, None])[:, 0]
+        return every.gather(1, checked_labels(labels, program, every)[:, None])[:, 0]
 
     def mean_log_prob(self, program: Program, labels: Tensor) -> Tensor:
         """The mean of log p(c|x) over the worlds of each example's label: (batch,) to (batch,)."""
         table = self.log_table
         world_labels = self._circuit(program, table).world_labels
-        valid = (world_labels == _checked(labels, program, table)[:, None]).to(table.dtype)
+        valid = (world_labels == checked_labels(labels, program, table)[:, None]).to(table.dtype)
         return expected_log(valid / valid.sum(1, keepdim=True), table)
 
     def _circuit(self, program: Program, like: Tensor) -> Circuit:
@@ -147,9 +153,16 @@ class Factorised(ConceptDistribution):
     def label_log_probs(self, program: Program) -> Tensor:
         return self._circuit(program, self._log_marginals).label_log_probs(self._log_marginals)
 
+    def label_probs(self, program: Program) -> Tensor:
+        return self._circuit(program, self._log_marginals).label_probs(self.marginals)
+
+    def label_log_prob(self, program: Program, labels: Tensor) -> Tensor:
+        own = self._log_marginals
+        return self._circuit(program, own).label_log_prob(own, checked_labels(labels, program, own))
+
     def mean_log_prob(self, program: Program, labels: Tensor) -> Tensor:
         shares = self._circuit(program, self._log_marginals).value_shares
-        chosen = shares[_checked(labels, program, self._log_marginals)]
+        chosen = shares[checked_labels(labels, program, self._log_marginals)]
         return expected_log(chosen, self._log_marginals)
 
 
@@ -202,13 +215,17 @@ class Mixture(ConceptDistribution):
     def label_log_probs(self, program: Program) -> Tensor:
         return self._mix([component.label_log_probs(program) for component in self.components])
 
+    def label_log_prob(self, program: Program, labels: Tensor) -> Tensor:
+        return self._mix([part.label_log_prob(program, labels) for part in self.components])
+
     def _mix(self, parts: list[Tensor]) -> Tensor:
         stacked = torch.stack(parts, -1)
         weights = self._log_weights.to(stacked).view(-1, *[1] * (stacked.ndim - 2), len(parts))
         return log_sum(stacked + weights, -1)
 
 
-def _checked(labels: Tensor, program: Program, batch: Tensor) -> Tensor:
+def checked_labels(labels: Tensor, program: Program, batch: Tensor) -> Tensor:
+    """Refuse anything but one label index for each row of `batch`."""
     if labels.shape != (len(batch),) or labels.is_floating_point():
         raise NesyError(
             f"labels must be integers of shape ({len(batch)},), "

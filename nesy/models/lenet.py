@@ -26,6 +26,9 @@ class LeNetEncoder(nn.Module):
     It also reads colour, and other squares whose side is a multiple of 4 from 16.
     """
 
+    stacked = False
+    """Set where the module runs under `torch.vmap`, which has no rule for the CPU's short cut."""
+
     def __init__(self, channels: int = 1, side: int = 28) -> None:
         super().__init__()
         self.shape = (channels, side, side)
@@ -45,7 +48,7 @@ class LeNetEncoder(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         if images.shape[1:] != self.shape:
             raise NesyError(f"LeNet reads images of shape {self.shape}, not {(*images.shape[1:],)}")
-        if images.device.type == "cpu":
+        if images.device.type == "cpu" and not self.stacked:
             pixels = images.permute(1, 2, 3, 0).contiguous()
             return _pooled(self.second, _pooled(self.first, pixels)).flatten(0, 2).T
         for convolution in (self.first, self.second):

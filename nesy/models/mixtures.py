@@ -1,7 +1,7 @@
 """A mixture of many independent distributions, held in one tensor."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, final
 
@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from nesy.logic import NesyError, Program, limits
-from nesy.models.distributions import ConceptDistribution, Factorised
+from nesy.models.distributions import ConceptDistribution, Factorised, checked_labels
 from nesy.models.logspace import log_sum
 
 _TABLE_CELLS = 2**24
@@ -36,14 +36,11 @@ class FactorisedMixture(ConceptDistribution):
 
     @cached_property
     def log_table(self) -> Tensor:
-        components = self._parts.log_marginals.unflatten(0, self._shape)
-        step = max(1, _TABLE_CELLS // (max(1, len(components)) * math.prod(self.sizes)))
-        sums = [
-            log_sum(
-                Factorised(some.flatten(0, 1), self.sizes).log_table.unflatten(0, some.shape[:2]), 1
-            )
-            for some in components.split(step, 1)
-        ]
+        worlds = math.prod(self.sizes)
+        tables = (
+            part.log_table.view(self._shape[0], -1, worlds) for part in self._in_chunks(worlds)
+        )
+        sums = [log_sum(table, 1) for table in tables]
         return log_sum(torch.stack(sums), 0) - math.log(self._shape[1])
 
     @property
@@ -66,6 +63,26 @@ class FactorisedMixture(ConceptDistribution):
 
     def label_log_probs(self, program: Program) -> Tensor:
         return self._mix(self._parts.label_log_probs(program))
+
+    def label_probs(self, program: Program) -> Tensor:
+        totals = (
+            part.label_probs(program) for part in self._in_chunks(max(program.compact.widths))
+        )
+        batch, count = self._shape
+        shares = [total.view(batch, -1, total.shape[1]).sum(1) / count for total in totals]
+        return torch.stack(shares).sum(0)
+
+    def label_log_prob(self, program: Program, labels: Tensor) -> Tensor:
+        labels = checked_labels(labels, program, self.log_marginals)
+        return self._mix(
+            self._parts.label_log_prob(program, labels.repeat_interleave(self._shape[1]))
+        )
+
+    def _in_chunks(self, cells: int) -> Iterator[Factorised]:
+        """A few components at a time, where each example of each needs `cells` numbers."""
+        components = self._parts.log_marginals.unflatten(0, self._shape)
+        step = max(1, _TABLE_CELLS // (max(1, len(components)) * cells))
+        return (Factorised(some.flatten(0, 1), self.sizes) for some in components.split(step, 1))
 
     def _mix(self, parts: Tensor) -> Tensor:
         return log_sum(parts.unflatten(0, self._shape), 1) - math.log(self._shape[1])

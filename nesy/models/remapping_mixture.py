@@ -63,7 +63,7 @@ class RemappingMixture(nn.Module):
     ) -> "RemappingMixture":
         """`wrap`, for remappings that are already found."""
         program, maps, merged = table.program, table.maps, None
-        partial = program.support_size < program.world_count
+        partial = program.partial
         if inputs is not None:
             readings = _readings(model, program, inputs)
             merged = table.merged(readings)

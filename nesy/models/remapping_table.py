@@ -44,12 +44,14 @@ class RemappingTable:
         """Every remapping, or the identity and uniform draws, to make `most` in all."""
         check_choice("family of networks", family, FAMILIES)
         check_whole("the number of remappings", most, 1)
-        return cls.of_found(analyse(program, family, count_only=True).found, most, seed)
+        return cls.of_found(program, analyse(program, family, count_only=True).found, most, seed)
 
     @classmethod
-    def of_found(cls, found: RemappingSet, most: int = MOST, seed: int = 0) -> RemappingTable:
+    def of_found(
+        cls, program: Program, found: RemappingSet, most: int = MOST, seed: int = 0
+    ) -> RemappingTable:
         """`of`, from an analysis that is already made."""
-        program, family, rng = found.program, found.family, random.Random(seed)
+        family, rng = found.family, random.Random(seed)
         chosen = list(islice(found, 1 if found.count > most else most))
         if found.count > most:
             chosen += [found.at(rng.randrange(found.count)) for _ in range(most - 1)]
@@ -58,7 +60,11 @@ class RemappingTable:
             [[*row, *range(len(row), values)] for row in cast(ValueRemapping, remapping).maps]
             for remapping in chosen
         ]
-        return cls(program, family, torch.tensor(maps), found.exact and found.count <= most)
+        # The analysis may list the concepts in another order.
+        places = [found.program.names.index(name) for name in program.names]
+        return cls(
+            program, family, torch.tensor(maps)[:, places], found.exact and found.count <= most
+        )
 
     def keeping(self, pins: Collection[Pin]) -> RemappingTable:
         """Those that leave these values in place, as a model must once they are labelled."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from plotly import graph_objects as go
 
-from nesy.datasets import ImageTuples, digit_tuples
+from nesy.datasets import ImageTuples
 from nesy.logic import NesyError, Program, World
 from nesy.logic.concepts import spell
 from nesy.plots import theme
@@ -104,8 +104,6 @@ def watched(run: Run) -> Trajectory:
 
 def tested_on(run: Run) -> ImageTuples:
     """What the run was tested on."""
-    if run.data is None and run.config.hiding is None and run.config.data is None:
-        return digit_tuples(run.config.program, "test", seed=run.config.seed)
     test: ImageTuples = (run.data or splits_of(run.config)).test
     return test
 

@@ -14,6 +14,8 @@ from nesy.plots.digits import picture
 from nesy.training import Run
 from nesy.training.trajectory import DRAWN_WORLDS
 
+_MOST_LABELS = 40
+
 
 def examples(program: Program | Source, count: int = 8, *, seed: int = 0) -> go.Figure:
     """The first training examples: the images, and the label that β gives them."""
@@ -65,9 +67,11 @@ def prediction(run: Run, index: int = 0) -> go.Figure:
         for bar in world_bars(program, true_world, concepts.log_table[0].exp().tolist()):
             figure.add_trace(bar, row=3, col=1)
         figure.update_xaxes(categoryarray=[spell(w) for w in program.worlds()], row=3)
-    chances = concepts.label_log_probs(program)[0].exp().tolist()
-    by_label = {f"y={y}": p for y, p in zip(program.labels, chances, strict=True)}
-    right = [i == label for i in range(len(chances))]
+    chances = concepts.label_probs(program)[0].tolist()
+    likeliest = sorted(range(len(chances)), key=chances.__getitem__)[-_MOST_LABELS:]
+    drawn = sorted({*likeliest, int(label)})
+    by_label = {f"y={program.labels[i]}": chances[i] for i in drawn}
+    right = [i == label for i in drawn]
     figure.add_trace(_bars(by_label, right), row=len(titles), col=1)
     figure.update_xaxes(type="category").update_yaxes(range=(0, 1.3), tickvals=(0, 0.5, 1))
     return theme.finish(

@@ -23,6 +23,14 @@ def choose_device(name: str) -> torch.device:
     return torch.device(name)
 
 
+def sweep_device(name: str, cluster: str | None) -> torch.device:
+    """The caller's device in a sweep. On a cluster each worker finds the device `name` itself."""
+    if cluster is None:
+        return choose_device(name)
+    check_choice("device", name, ("auto", "cuda", "mps", "cpu"))
+    return torch.device("cpu")
+
+
 @contextmanager
 def repeatable(seed: int, device: torch.device, threads: int = 1) -> Iterator[None]:
     """Seed PyTorch and hold it to `threads`, then give the caller's state back.

@@ -1,10 +1,11 @@
-"""Many runs on many cores, resumable."""
+"""Many runs on many cores or machines, resumable."""
 
 import os
 import threading
 import time
-from collections.abc import Callable, Hashable, Sequence
-from functools import cache
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cache, partial
+from itertools import chain
 from typing import TypeVar
 
 import torch
@@ -12,6 +13,7 @@ from joblib import Parallel, cpu_count, delayed
 from tqdm.auto import tqdm
 
 from nesy.logic.errors import check_whole
+from nesy.runs.cluster import on_cluster
 from nesy.runs.store import R, Store
 
 C = TypeVar("C", bound=Hashable)
@@ -33,24 +35,43 @@ def run_missing(
     store: Store[R] | None,
     *,
     jobs: int | None = None,
+    cluster: str | None = None,
     progress: bool = True,
 ) -> list[R]:
     """A record for each config, in order. Only configs with none in `store` are executed.
 
-    Workers hand their records back, and the caller stores each as soon as it arrives.
+    Workers, on local cores or on the Dask `cluster`, hand their records back, and the caller
+    stores each as soon as it arrives.
     """
-    jobs = cpu_count() if jobs is None else jobs
-    check_whole("the number of jobs", jobs, 1)
+    each = partial(_each, execute)
+    return run_groups(configs, each, store, jobs=jobs, cluster=cluster, progress=progress)
+
+
+def run_groups(
+    configs: Sequence[C],
+    execute: Callable[[tuple[C, ...]], list[R]],
+    store: Store[R] | None,
+    *,
+    group: Callable[[list[C]], Iterable[tuple[C, ...]]] = zip,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    progress: bool = True,
+) -> list[R]:
+    """`run_missing`, where `group` splits the missing configs into those that run together."""
+    jobs = check_whole("the number of jobs", cpu_count() if jobs is None else jobs, 1)
     done: dict[Hashable, R] = {}
     if store is not None:
         store.prepare()
         done = {record.config: record for record in store.load()}
     wanted = dict.fromkeys(configs)
-    missing = [config for config in wanted if config not in done]
-    if missing:
-        pool = Parallel(min(jobs, len(missing)), return_as="generator_unordered", batch_size=1)
-        records = pool(delayed(_work)(execute, config, os.getpid()) for config in missing)
-        found = len(wanted) - len(missing)
+    if missing := [config for config in wanted if config not in done]:
+        tasks = list(group(missing))
+        if cluster is None:
+            pool = Parallel(min(jobs, len(tasks)), return_as="generator_unordered", batch_size=1)
+            results = pool(delayed(_work)(execute, task, os.getpid()) for task in tasks)
+        else:
+            results = on_cluster(cluster, execute, tasks, progress)
+        records, found = chain.from_iterable(results), len(wanted) - len(missing)
         bar = tqdm(records, total=len(wanted), initial=found, unit="run", disable=not progress)
         for record in bar:
             if store is not None:
@@ -59,10 +80,14 @@ def run_missing(
     return [done[config] for config in configs]
 
 
-def _work(execute: Callable[[C], R], config: C, caller: int) -> R:
+def _each(execute: Callable[[C], R], configs: tuple[C, ...]) -> list[R]:
+    return [execute(config) for config in configs]
+
+
+def _work(execute: Callable[[C], list[R]], task: C, caller: int) -> list[R]:
     if os.getpid() != caller:
         _end_with(os.getppid())
-    return execute(config)
+    return execute(task)
 
 
 @cache

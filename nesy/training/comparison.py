@@ -44,6 +44,8 @@ _WORDS = {
     "size": "size {}",
     "occlusion": "occlusion {:g}",
     "correlation": "correlation {:g}",
+    "balance": "balance {}",
+    "validation": "validation",
     "encoder": "{}",
     "data": "{}",
 }

@@ -7,7 +7,7 @@ from pydantic import PlainSerializer, PlainValidator
 
 from nesy.datasets import Occlusion
 from nesy.datasets.tuples import check_digits
-from nesy.logic import NesyError, Program
+from nesy.logic import TASKS, LimitError, NesyError, Program
 from nesy.logic.errors import check_choice, check_positive, check_share, check_whole
 from nesy.logic.program import as_program, check_listable
 from nesy.losses import LOSSES
@@ -63,6 +63,10 @@ class Config:
     """The chance that all of an example's digits are made equal."""
     data: str | None = None
     """A name for the user's own data. None for MNIST."""
+    balance: bool | None = None
+    """Whether to draw each label equally often. By default only `mnmath` does."""
+    validation: bool = False
+    """Test on the last sixth of the training examples, and leave the test set alone."""
 
     def __post_init__(self) -> None:
         check_choice("model", self.model, [*MODELS, *AWARE])
@@ -81,6 +85,7 @@ class Config:
             "members": check_whole("the number of members", self.members, 1, MOST_MEMBERS),
             "entropy": None if self.entropy is None else _weight("entropy", self.entropy),
             "unmerge": bool(self.unmerge),
+            "validation": bool(self.validation),
             "reconstruction": _weight("reconstruction", self.reconstruction),
             "concept_share": check_share("the share of labelled examples", self.concept_share),
             "concept_labels": check_whole("the number of concept labels", self.concept_labels, 0),
@@ -98,13 +103,27 @@ class Config:
             raise NesyError("give a share of labelled examples or a number of labels, not both")
         if self.labelling != "random" and not self.concept_labels:
             raise NesyError(f"the labelling {self.labelling!r} needs a number of concept labels")
-        if self.data is not None and (self.occlusion or self.correlation):
-            raise NesyError("occlusion and correlation are for MNIST, and not for your own data")
+        if self.data is not None and (self.occlusion or self.correlation or self.balance):
+            raise NesyError(
+                "occlusion, correlation and balance are for MNIST, and not your own data"
+            )
+        if self.balance and self.hiding:
+            raise NesyError("an occlusion has a prior of its own, and cannot be balanced")
         if self.data is None and self.hiding is None:
             check_digits(self.program)
         self.network.check(self.program)
+        if self.loss == "semantic" and not self.network.is_exact(self.program):
+            raise LimitError(
+                f"with the semantic loss the {self.model} model lists every partial world, and "
+                "this program is past the limit. Use the loss uniform-kl, which it can sample, or "
+                "the independent model."
+            )
         if self.model == "bears":
             check_listable(self.program.sizes, "bears", "An ensemble lists none.")
+
+    def rate(self, epoch: int) -> float:
+        """The learning rate after `epoch` whole epochs."""
+        return self.lr * self.lr_decay**epoch
 
     @property
     def network(self) -> type[ConceptModel]:
@@ -120,6 +139,12 @@ class Config:
     def matching_family(self) -> str:
         """The family of remappings that those networks can learn."""
         return "any" if MATCHING_FAMILY.get(self.model) == "any" else self.family
+
+    @property
+    def balanced(self) -> bool:
+        """`balance`, with its default settled."""
+        task = TASKS.get(self.program.name)
+        return bool(task and task.balanced) if self.balance is None else self.balance
 
     @property
     def hiding(self) -> Occlusion | None:

@@ -25,6 +25,11 @@ SPREAD = 10.0
 Observer = Callable[[nn.Module, int], object]
 
 
+def batch_order() -> torch.Generator:
+    """Draw this before the weights, so that every model meets the same batches for a seed."""
+    return torch.Generator().manual_seed(int(torch.randint(2**62, ())))
+
+
 @dataclass(frozen=True, eq=False)
 class Descent:
     """Trains on `examples`, drawing from PyTorch's global generator."""
@@ -48,7 +53,7 @@ class Descent:
         config = self.config
         table = RemappingTable.of(config.program, config.family, seed=config.seed)
         table = table.keeping(self._pins())
-        partial = config.program.support_size < config.program.world_count
+        partial = config.program.partial
         # With every world seen, merged values have the same marginals once they are mixed.
         unmerge = config.unmerge and partial and bool(table.merging.any())
 
@@ -69,8 +74,7 @@ class Descent:
 
     def _train(self, unmerge: bool, observe: Observer) -> nn.Module:
         config, step = self.config, 0
-        # Drawn before the weights, so that every model meets the same batches for a seed.
-        order = torch.Generator().manual_seed(int(torch.randint(2**62, ())))
+        order = batch_order()
         networks, earlier = list[nn.Module](), None
         for _ in range(config.networks):
             if networks and isinstance(so_far := together(config, networks), Bears):
@@ -102,7 +106,7 @@ class Descent:
         step, spreading = 0, self.steps // 2 * unmerge
         rehearsal = torch.Generator().manual_seed(config.seed)
         for epoch in range(config.epochs):
-            optimiser.param_groups[0]["lr"] = config.lr * config.lr_decay**epoch
+            optimiser.param_groups[0]["lr"] = config.rate(epoch)
             shuffled = torch.randperm(len(self.examples), generator=order).to(device)
             for batch in shuffled.split(config.batch_size):
                 images, labels, _ = self.examples[batch]

@@ -7,20 +7,20 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from typing import TYPE_CHECKING
-
-import torch
+from typing import TYPE_CHECKING, Any
 
 from nesy.datasets import data_folder
 from nesy.logic import NesyError, Program
 from nesy.logic.errors import check_choice, check_whole
-from nesy.runs import Store, choose_device, run_missing
+from nesy.runs import Store, choose_device
+from nesy.runs.devices import sweep_device
 from nesy.runs.files import Folder, write_csv
 from nesy.runs.store import Record
-from nesy.runs.sweeps import MOST_SEEDS, default_jobs
+from nesy.runs.sweeps import MOST_SEEDS, default_jobs, run_groups
 from nesy.training.config import Config
 from nesy.training.loop import fit
 from nesy.training.run import Run
+from nesy.training.stacked import GPU_STACK, fit_stacked, stacks
 from nesy.training.studies import STUDIES, study
 
 if TYPE_CHECKING:
@@ -40,21 +40,29 @@ def sweep(
     *,
     jobs: int | None = None,
     device: str = "auto",
+    stack: int | None = None,
+    cluster: str | None = None,
     progress: bool = True,
 ) -> list[Run]:
-    """Train every config, one per core, and return the runs in order.
+    """Train every config, one per core or on the Dask `cluster`, and return the runs in order.
+
+    Up to `stack` seeds of a config train as one batch: by default 20 on CUDA, and otherwise 1.
 
     With `out`, each run is recorded there as it ends, runs already there are not repeated, and
     `runs.csv` lists this sweep's runs once all have ended.
     """
-    configs, target = list(configs), choose_device(device)
+    configs, target = list(configs), sweep_device(device, cluster)
     if any(config.encoder != Config.encoder for config in configs):
         raise NesyError("a sweep trains LeNet: pass an encoder of your own to nesy.train")
     if any(config.data is not None for config in configs):
         raise NesyError("a sweep trains on MNIST: pass data of your own to nesy.train")
     jobs = default_jobs(target) if jobs is None else jobs
     store = None if out is None else Store(out, Run)
-    found = run_missing(configs, partial(_record, target), store, jobs=jobs, progress=progress)
+    if stack is None:
+        stack = GPU_STACK if "cuda" in (device, target.type) else 1
+    group = partial(stacks, most=check_whole("the stack", stack, 1))
+    where: dict[str, Any] = {"jobs": jobs, "cluster": cluster, "progress": progress}
+    found = run_groups(configs, partial(_records, device), store, group=group, **where)
     # An equal program may have been recorded under another spelling.
     runs = [replace(run, config=config) for run, config in zip(found, configs, strict=True)]
     if store is not None and runs:
@@ -70,11 +78,15 @@ def reproduce(
     lr: float = Config.lr,
     jobs: int | None = None,
     device: str = "auto",
+    stack: int | None = None,
+    cluster: str | None = None,
     progress: bool = True,
 ) -> list[Run]:
     """Table 1 of the independence paper: two tasks, three models and two losses, for each seed."""
     configs = grid(map(Program, PAPER_TASKS), seeds, epochs=epochs, lr=lr)
-    return sweep(configs, out, jobs=jobs, device=device, progress=progress)
+    return sweep(
+        configs, out, jobs=jobs, device=device, stack=stack, cluster=cluster, progress=progress
+    )
 
 
 def grid(
@@ -127,5 +139,7 @@ def to_frame(runs: Iterable[Record]) -> DataFrame:
     return DataFrame([run.summary() for run in runs])
 
 
-def _record(device: torch.device, config: Config) -> Run:
-    return replace(fit(config, device), model=None, data=None)
+def _records(device: str, configs: tuple[Config, ...]) -> list[Run]:
+    if len(configs) > 1:
+        return fit_stacked(configs, choose_device(device))
+    return [replace(fit(configs[0], choose_device(device)), model=None, data=None)]

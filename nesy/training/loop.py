@@ -2,19 +2,27 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import fields, replace
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from tqdm.auto import tqdm
 
-from nesy.datasets import Splits, digit_splits, image_folder, image_table, tensor_splits
+from nesy.datasets import (
+    ImageTuples,
+    Splits,
+    digit_splits,
+    image_folder,
+    image_table,
+    tensor_splits,
+)
 from nesy.datasets.images import SIDE
 from nesy.logic.errors import NesyError, check_choice, check_whole
 from nesy.logic.program import Program, Source, as_program
 from nesy.models import LeNetEncoder, RemappingMixture
+from nesy.models.sequential import SAMPLES
 from nesy.runs import Environment, choose_device
 from nesy.runs.devices import repeatable
 from nesy.runs.files import Folder
@@ -73,7 +81,9 @@ def train(
         raise NesyError("an image size is for image files: a folder of them, or a table")
     elif own and not isinstance(data, Splits):
         data = tensor_splits(config.program, data, seed=config.seed)
-    config = replace(config, data=data.name) if own else config
+    if own:
+        config = replace(config, data=data.name)
+        data = data.for_validation() if config.validation else data
     return fit(config, target, encoder, progress, watch, data)
 
 
@@ -82,8 +92,23 @@ def splits_of(config: Config) -> Splits:
     if config.data is not None:
         raise NesyError(f"a config does not hold its data ({config.data}): pass it to nesy.train")
     if hiding := config.hiding:
-        return hiding.splits(seed=config.seed)
-    return digit_splits(config.program, seed=config.seed)
+        data = hiding.splits(seed=config.seed)
+    else:
+        data = digit_splits(config.program, seed=config.seed, balance=config.balanced)
+    return data.for_validation() if config.validation else data
+
+
+def training_examples(config: Config, data: Splits) -> ImageTuples:
+    """As many of the training examples as a config asks for."""
+    if config.size is None:
+        return data.train
+    return data.train.head(check_whole("the size", config.size, 1, len(data.train)))
+
+
+def check_finite(weights: Iterable[Tensor], step: int) -> None:
+    """Stop a run that has diverged."""
+    if not all(part.isfinite().all() for part in weights):
+        raise NesyError(f"training diverged by step {step}: lower the learning rate")
 
 
 def fit(
@@ -101,9 +126,7 @@ def fit(
     with repeatable(config.seed, device), torch.enable_grad():
         data = splits_of(config) if data is None else data
         held = data.to(device)
-        examples = held.train
-        if config.size is not None:
-            examples = examples.head(check_whole("the size", config.size, 1, len(examples)))
+        examples = training_examples(config, held)
         descent, watching = Descent(config, examples, encoder), 0.0
         recorder = Recorder(config.program, held.test, descent.steps)
 
@@ -112,8 +135,7 @@ def fit(
             bar.update(step > 0)
             if step in recorder.due:
                 watching -= clock()
-                if not all(weights.isfinite().all() for weights in model.parameters()):
-                    raise NesyError(f"training diverged by step {step}: lower the learning rate")
+                check_finite(model.parameters(), step)
                 if (snapshot := recorder.take(model, step)) and watch is not None:
                     watch(snapshot)
                 watching += clock()
@@ -124,7 +146,12 @@ def fit(
         with tqdm(total=descent.steps, unit="step", leave=False, disable=not progress) as bar:
             model = replace(descent, labelled=labelled).run(observe)
         training_seconds = clock() - begun - watching
-        mixed = isinstance(model, RemappingMixture)
+        notes = [model.report] if isinstance(model, RemappingMixture) else []
+        if not config.network.is_exact(config.program):
+            notes.append(
+                f"These figures are estimates from {SAMPLES} samples of each example. The most "
+                "probable label is the commonest among them, and is not found exactly."
+            )
         return Run(
             config=config,
             **score(model, config, held),
@@ -134,7 +161,7 @@ def fit(
             model=model,
             merged=model.merged if isinstance(model, RemappingMixture) else None,
             labelled=len(labelled.indices[labelled.worlds >= 0].unique()),
-            notes=(*data.notes, *([str(model.report)] if mixed else [])),
+            notes=(*data.notes, *notes),
             training_seconds=round(training_seconds, 2),
             data=data,
         )

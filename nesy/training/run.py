@@ -17,7 +17,7 @@ from nesy.training.trajectory import Trajectory
 
 _SETTINGS = (
     *("size", "family", "lr_decay", "unmerge", "entropy", "reconstruction", "concept_share"),
-    *("concept_labels", "labelling", "occlusion", "correlation"),
+    *("concept_labels", "labelling", "occlusion", "correlation", "balance", "validation"),
 )
 _SHOWN = {
     "label accuracy": "label_accuracy",
@@ -93,6 +93,7 @@ class Run:
             "batch_size": config.batch_size,
             "device": self.environment.device,
             **{name: getattr(config, name) for name in _SETTINGS},
+            "exact": config.network.is_exact(config.program),
             "labelled": self.labelled,
             "merged": None if self.merged is None else bool(self.merged),
             **{f"unseen_{name}": value for name, value in unseen.items()},

@@ -68,14 +68,12 @@ def _measure(
         return metrics, predictions
     model.eval()
     batches = (examples[start : start + PROBE] for start in range(0, len(examples), PROBE))
-    right = sum(
-        int((model(x).label_log_probs(program).argmax(1) == y).sum()) for x, y, _ in batches
-    )
+    right = sum(int((model(x).label_probs(program).argmax(1) == y).sum()) for x, y, _ in batches)
     return replace(metrics, label_accuracy=right / len(examples)), predictions
 
 
 def _follows(program: Program, examples: ImageTuples) -> bool:
-    return list(map(program.diagram.leaf, examples.worlds.tolist())) == examples.labels.tolist()
+    return list(map(program.leaf, examples.worlds.tolist())) == examples.labels.tolist()
 
 
 def _sights(predictions: Predictions, hiding: Occlusion, shown: Tensor) -> tuple[Sight, ...]:

@@ -84,6 +84,12 @@ def _occlusion() -> Iterator[Config]:
         yield _short("(a, b)", 3, model=model, occlusion=0.4, correlation=0.8)
 
 
+def _addition_search() -> Iterator[Config]:
+    recipe = Config(Program("four-digit-addition"), lr=1e-3, epochs=15, validation=True)
+    for batch_size, lr, decay in ((64, 1e-3, 1), (16, 1e-3, 0.9), (16, 2e-3, 0.8), (8, 1e-3, 0.85)):
+        yield replace(recipe, batch_size=batch_size, lr=lr, lr_decay=decay)
+
+
 STUDIES = {
     "comparison": Study(_comparison, 5),
     "mixture": Study(_mixture, 20),
@@ -91,6 +97,7 @@ STUDIES = {
     "budget": Study(_budget, 5),
     "field": Study(_field, 3),
     "occlusion": Study(_occlusion, 5),
+    "addition-search": Study(_addition_search, 1),
 }
 
 

@@ -56,9 +56,10 @@ class Recorder:
         self.snapshots: list[Snapshot] = []
 
     def take(self, model: nn.Module, step: int) -> Snapshot | None:
-        if not len(self.probe):
-            return None
-        predictions = predict(model, self.program, self.probe)
+        return self.note(predict(model, self.program, self.probe), step) if self.probe else None
+
+    def note(self, predictions: Predictions, step: int) -> Snapshot:
+        """Keep a snapshot of predictions on the probe."""
         metrics = predictions.metrics
         rows = predictions.by_world().values() if self.drawn else ()
         snapshot = Snapshot(

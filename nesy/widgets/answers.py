@@ -98,7 +98,7 @@ def _clicked(state: dict[str, Any], cell: str) -> dict[str, Any]:
 
 def _shown(state: dict[str, Any], analysis: Analysis) -> dict[str, Any]:
     program = analysis.program
-    partial = program.support_size < program.world_count
+    partial = program.partial
     sets = analysis.confusion_sets or {}
     return {
         "state": state,
@@ -146,7 +146,7 @@ def _command(state: dict[str, Any], program: Program) -> dict[str, str | None]:
     if state["values"] is not None:
         words += ["--values", str(state["values"])]
     support = None
-    own = program.support_size < program.world_count or program.name in TASKS
+    own = program.partial or program.name in TASKS
     if own and state["unseen"] is not None and program.world_count <= TABLE_WORLDS:
         words += ["--support", "seen.csv"]
         support = "\n".join([",".join(program.names), *map(key, program.support.worlds())]) + "\n"

@@ -54,10 +54,9 @@ def test_an_autoregressive_concept_sees_earlier_images_only():
     assert (gradient[0].flatten(1).abs().amax(1) > 1e-14).tolist() == [True, True, False]
 
 
-@pytest.mark.parametrize("model", [Joint, Autoregressive])
-def test_a_model_that_lists_worlds_refuses_too_many(model):
+def test_a_model_that_lists_worlds_refuses_too_many():
     with pytest.raises(LimitError, match="independent model"):
-        model(Program(" + ".join(f"c{i}" for i in range(30))))
+        Joint(Program(" + ".join(f"c{i}" for i in range(30))))
 
 
 def test_a_wrong_feature_count_says_what_to_pass():

@@ -1,19 +1,13 @@
 """DIMACS CNF. The label is 1 where the formula holds."""
 
-import operator
 import re
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from nesy.logic import limits
-from nesy.logic.bits import mask_of, members
-from nesy.logic.concepts import Concept, ConceptList, declare
-from nesy.logic.diagram import Builder, Diagram
+from nesy.logic.clauses import Clauses
+from nesy.logic.concepts import ConceptList, declare
 from nesy.logic.errors import LimitError, NesyError
 from nesy.logic.readers.files import fault
-
-Clause = tuple[int, int]
-"""The variables that satisfy it by being 0, and those that do by being 1, as masks."""
 
 
 def is_dimacs(path: Path, text: str) -> bool:
@@ -21,19 +15,13 @@ def is_dimacs(path: Path, text: str) -> bool:
     return bool(suffixes & {".cnf", ".dimacs"} or re.search(r"(?im)^[ \t]*p[ \t]+w?cnf\b", text))
 
 
-def read_dimacs(
-    path: Path, text: str, listed: ConceptList | None, values: int | None
-) -> tuple[tuple[Concept, ...], Diagram]:
-    """The concepts, which are x1, x2, ... unless `listed`, and the formula's diagram."""
+def read_dimacs(path: Path, text: str, listed: ConceptList | None, values: int | None) -> Clauses:
+    """The file's formula. Its concepts are x1, x2, ... unless `listed`."""
     count, clauses, parities = _parse(path, text)
     concepts = declare(listed or [f"x{i + 1}" for i in range(count)], values)
     if [concept.values for concept in concepts] != [2] * count:
         raise NesyError(f"{path} has {count} true-or-false variables, and the concepts must match")
-    builder = Builder([2] * count)
-    diagram = _conjunction(builder, clauses)
-    for literals in parities:
-        diagram = builder.combine(operator.and_, diagram, _parity(builder, literals))
-    return concepts, diagram
+    return Clauses(tuple(map(tuple, clauses)), tuple(map(tuple, parities)), concepts)
 
 
 def _parse(path: Path, text: str) -> tuple[int, list[list[int]], list[list[int]]]:
@@ -87,48 +75,3 @@ def _parse(path: Path, text: str) -> tuple[int, list[list[int]], list[list[int]]
     if not count:
         raise NesyError(f"{path} has no variables")
     return count, clauses, parities
-
-
-def _conjunction(builder: Builder, clauses: Sequence[Sequence[int]]) -> Diagram:
-    """Read the variables in order. The state is the clauses left, or None once one has failed."""
-
-    def step(depth: int, left: frozenset[Clause] | None) -> Iterator[frozenset[Clause] | None]:
-        for zeros, ones in ((1 << depth, 0), (0, 1 << depth)):
-            yield None if left is None else _assume(builder, left, zeros, ones, 1 << depth)
-
-    masks = [
-        (mask_of(-n - 1 for n in clause if n < 0), mask_of(n - 1 for n in clause if n > 0))
-        for clause in clauses
-    ]
-    start = frozenset((zeros, ones) for zeros, ones in masks if not zeros & ones)
-    return builder.unfold(start, step, lambda left: int(left is not None))
-
-
-def _assume(
-    builder: Builder, clauses: frozenset[Clause], zeros: int, ones: int, read: int
-) -> frozenset[Clause] | None:
-    """The clauses left by an assumption. Values that it forces cut dead ends off early."""
-    left = list(clauses)
-    while True:
-        builder.spend(len(left) // 2)
-        known = zeros | ones
-        left = [(z & ~known, o & ~known) for z, o in left if not (z & zeros or o & ones)]
-        for z, o in left:
-            if not z | o:
-                return None
-            if (z | o).bit_count() == 1:
-                zeros, ones = zeros | z, ones | o
-        if zeros & ones:
-            return None
-        if zeros | ones == known:
-            forced = [(1 << i, 0) for i in members(zeros & ~read)]
-            return frozenset(left + forced + [(0, 1 << i) for i in members(ones & ~read)])
-
-
-def _parity(builder: Builder, literals: Sequence[int]) -> Diagram:
-    """CryptoMiniSat's "x" line: an odd number of its literals hold."""
-
-    def step(depth: int, odd: int) -> list[int]:
-        return [(odd + literals.count(sign * (depth + 1))) % 2 for sign in (-1, 1)]
-
-    return builder.unfold(0, step, int)

@@ -1,0 +1,82 @@
+"""The part of a decision diagram that leads to one label."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+DEAD = -1e30
+"""Stands for log 0 within a pass. It is finite, so that no gradient is NaN."""
+
+
+class Parents(NamedTuple):
+    """A layer's edges, sorted by the node that they lead to."""
+
+    starts: Tensor
+    counts: Tensor
+    edges: Tensor
+    """Each edge, as its parent times the number of values, plus its value."""
+    shape: tuple[int, int]
+
+    @classmethod
+    def of(cls, children: Tensor) -> "Parents":
+        counts = children.flatten().bincount()
+        edges = children.flatten().argsort(stable=True)
+        return cls(counts.cumsum(0) - counts, counts, edges, (len(children), children.shape[1]))
+
+
+def cut(layers: Sequence[Parents], labels: Tensor) -> list[Tensor]:
+    """A small diagram for each label, found by walking up from its leaf.
+
+    Each layer has shape (labels, nodes, values), and holds nodes of the next. Node 0 is a dead end.
+    Node 1 of the first layer is the root, and node 1 below the last is the label.
+    """
+    rows, nodes = torch.arange(len(labels), device=labels.device), labels
+    places, sliced = torch.ones_like(labels), []
+    for starts, counts, edges, (width, values) in reversed(layers):
+        fans = counts[nodes]
+        below = torch.repeat_interleave(fans)
+        firsts = starts[nodes] - fans.cumsum(0) + fans
+        entering = edges[firsts[below] + torch.arange(len(below), device=labels.device)]
+        keys, above = (rows[below] * width + entering // values).unique(return_inverse=True)
+        children, rows, nodes = places[below], keys // width, keys % width
+        places = torch.arange(1, len(keys) + 1, device=labels.device) - torch.searchsorted(
+            rows, rows
+        )
+        layer = labels.new_zeros(len(labels), int(places.max()) + 1, values)
+        layer[rows[above], places[above], entering % values] = children
+        sliced.append(layer)
+    return sliced[::-1]
+
+
+def climb(sliced: Sequence[Tensor], log_weights: Sequence[Tensor]) -> list[Tensor]:
+    """For each layer, the log weight of all the ways on to the label through each edge.
+
+    `log_weights` has a tensor of shape (batch, values) for each layer.
+    """
+    below = log_weights[0].new_tensor([DEAD, 0]).expand(len(log_weights[0]), 2)
+    terms: list[Tensor] = []
+    for children, weights in zip(reversed(sliced), reversed(log_weights), strict=True):
+        below = terms[-1].logsumexp(2) if terms else below
+        terms.append(below.gather(1, children.flatten(1)).view_as(children) + weights[:, None])
+    return terms[::-1]
+
+
+def total(sliced: Sequence[Tensor], log_weights: Sequence[Tensor]) -> Tensor:
+    """The log weight of all the paths from the root to the label, shape (batch,)."""
+    found = climb(sliced, log_weights)[0][:, 1].logsumexp(1)
+    return found.masked_fill(found < DEAD / 2, -math.inf)
+
+
+def paths(sliced: Sequence[Tensor], count: int) -> list[Tensor]:
+    """Uniform draws from each label's paths: for each layer, values of shape (batch, count)."""
+    even = [torch.zeros_like(children[:, 0], dtype=torch.float32) for children in sliced]
+    rows = torch.arange(len(sliced[0]), device=sliced[0].device)[:, None]
+    nodes, chosen = rows.new_ones(len(rows), count), []
+    for children, terms in zip(sliced, climb(sliced, even), strict=True):
+        shares = terms[rows, nodes].softmax(2).flatten(0, 1)
+        chosen.append(torch.multinomial(shares, 1).view_as(nodes))
+        nodes = children[rows, nodes, chosen[-1]]
+    return chosen

@@ -1,0 +1,96 @@
+"""Sweeps on a real scheduler and two workers, on loopback."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import nesy
+
+DASK = Path(sys.executable).with_name("dask")
+SWEEP = ["sizes", "xor", "--sizes", "64,128", "--steps", "60", "--seeds", "4", "--device", "cpu"]
+
+
+def records(folder):
+    return {path.name: path.stat().st_mtime_ns for path in folder.glob("records/*.json")}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """Each process has an empty folder of its own to work in."""
+    started = []
+
+    def start(*arguments):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        command = [DASK, *arguments, "--host", "127.0.0.1", "--no-dashboard"]
+        home = tmp_path_factory.mktemp("node")
+        started.append(
+            subprocess.Popen([*command, "--dashboard-address", "127.0.0.1:0"], cwd=home, **quiet)
+        )
+        return home
+
+    try:
+        card = start("scheduler", "--port", "0", "--scheduler-file", "card.json") / "card.json"
+        wait_until(lambda: card.exists() and card.read_text().rstrip().endswith("}"))
+        address = json.loads(card.read_text())["address"]
+        for threads in "12":
+            start("worker", address, "--nthreads", threads, "--no-nanny")
+        yield address, started
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()
+
+
+def test_killing_the_caller_a_worker_or_the_scheduler_loses_nothing(cluster, cli, tmp_path):
+    (address, (scheduler, worker, _)), out = cluster, tmp_path / "cluster"
+    command = [sys.executable, "-m", "nesy.cli", *SWEEP, "--cluster", address, "--out", out]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as caller:
+        wait_until(lambda: len(records(out)) >= 2)
+        caller.kill()
+    first = records(out)
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as caller:
+        wait_until(lambda: len(records(out)) > len(first))
+        worker.kill()
+        assert len(records(out)) < 8
+    assert (caller.returncode, len(records(out))) == (0, 8)
+    assert first.items() < records(out).items()
+    cli(*SWEEP, "--jobs", 1, "--out", tmp_path / "local")
+    assert (out / "runs.csv").read_text() == (tmp_path / "local" / "runs.csv").read_text()
+
+    for task, size in (("pvr", 100), ("digits", 40)):
+        settings = {"steps": 3, "test_size": 20, "selection": "random", "progress": False}
+        there = nesy.starvation.starve(task, size, cluster=address, device="cpu", **settings)
+        assert there == nesy.starvation.starve(task, size, jobs=1, device="cpu", **settings)
+
+    with pytest.raises(nesy.NesyError, match="diverged"):
+        nesy.sweep([nesy.Config("xor", lr=1e30, size=256)], cluster=address, progress=False)
+
+    with subprocess.Popen([*command, "--seeds", "20"], stderr=subprocess.PIPE, text=True) as caller:
+        wait_until(lambda: len(records(out)) > 8)
+        scheduler.kill()
+        error = caller.communicate(timeout=120)[1]
+    assert (caller.returncode, "Finished runs are kept" in error, "Traceback" in error) == (
+        2,
+        True,
+        False,
+    )
+
+
+def test_an_unreachable_address_is_explained(cli, tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for address in (f"tcp://127.0.0.1:{closed.getsockname()[1]}", "ftp://127.0.0.1:1", ""):
+            status, _, error = cli(*SWEEP, "--cluster", address, "--out", tmp_path)
+            assert (status, "`dask scheduler` prints" in error) == (2, True)
