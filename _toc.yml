@@ -26,12 +26,14 @@ parts:
       - file: honest
       - file: buying
       - file: occlusion
+      - file: scale
       - file: tutorial
   - caption: Reference
     chapters:
       - file: reference/guide
       - file: reference/data
       - file: reference/starvation
+      - file: reference/sweeps
       - file: reference/language
       - file: reference/cli
       - file: reference/api

@@ -12,7 +12,7 @@ import lark
 
 import nesy
 from nesy.logic import FAMILIES
-from nesy.widgets import answers
+from nesy.widgets import answers, drawings
 from nesy.widgets.atlas import films_of
 from nesy.widgets.base import FRONT, front_end
 
@@ -64,8 +64,9 @@ def _write_python(folder: Path, package: Path) -> None:
     shutil.copy(_HERE / "worker.js", folder)
     ours, theirs = Path(nesy.__file__).parent, Path(lark.__file__).parent
     # Without its __init__, which imports ipywidgets, nesy/widgets is a plain namespace.
+    plain = (Path(answers.__file__), Path(drawings.__file__))
     sources = {
-        ours: [ours / "__init__.py", Path(answers.__file__), *(ours / "logic").rglob("*.py")],
+        ours: [ours / "__init__.py", *plain, *(ours / "logic").rglob("*.py")],
         theirs: list(theirs.rglob("*.py")),
     }
     with zipfile.ZipFile(folder / "nesy.zip", "w", zipfile.ZIP_DEFLATED) as archive:

@@ -133,12 +133,19 @@ function editorHost(block) {
   };
 }
 
+// Python is loaded at the first question, so that a reader who only looks downloads none of it.
+function diagramHost(block) {
+  let engine;
+  return { ask: (question, say) => (whyNoPython() ? { error: whyNoPython() } : (engine ??= python(say, block)).ask(question)) };
+}
+
 document.addEventListener("DOMContentLoaded", () => {
   for (const block of document.querySelectorAll(".nesy-widget")) {
     const initial = JSON.parse(block.querySelector("script").textContent);
     const { view } = block.dataset;
     if (view === "editor") block.dataset.first = toLink(initial.answer.state);
-    mount(block, view, initial, view === "editor" ? editorHost(block) : { ask: ({ split }) => recording(`atlas-${split}`) });
+    const host = { editor: editorHost, diagram: diagramHost }[view]?.(block);
+    mount(block, view, initial, host ?? { ask: ({ split }) => recording(`atlas-${split}`) });
     block.dataset.drawn = "true";
   }
 });

@@ -79,6 +79,12 @@ class Diagram:
             counts.append([sum(map(counts[-1].__getitem__, children)) for children in layer])
         return counts[::-1]
 
+    def edges_to(self, leaf: int) -> int:
+        """The number of edges from which the leaf with this index can be reached."""
+        ways = self.completions(lambda found: found == self.leaves[leaf])[1:]
+        pairs = zip(self.layers, ways, strict=True)
+        return sum(below[child] > 0 for layer, below in pairs for node in layer for child in node)
+
     def worlds(self, wanted: Callable[[Any], object] = bool) -> Iterator[World]:
         """The worlds whose leaf is `wanted`, lazily and in order."""
         alive = self.completions(wanted)

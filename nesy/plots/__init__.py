@@ -3,6 +3,7 @@
 from nesy.plots.beliefs import beliefs, concept_probabilities
 from nesy.plots.chains import flips, position_accuracy
 from nesy.plots.confusion import census_shares, confusion_sets
+from nesy.plots.costs import diagram_growth
 from nesy.plots.curves import accuracy_curves, world_curves
 from nesy.plots.data import examples, prediction
 from nesy.plots.groups import group_accuracies, typical_images
@@ -18,6 +19,7 @@ __all__ = [
     "census_shares",
     "concept_probabilities",
     "confusion_sets",
+    "diagram_growth",
     "error_spreads",
     "examples",
     "flips",

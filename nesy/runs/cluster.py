@@ -35,7 +35,7 @@ def on_cluster(
             shared = client.submit(_received, [execute], version("nesy-shortcuts"), pure=False)
         futures = [client.submit(_work, shared, task, pure=False) for task in tasks]
         try:
-            for future in as_completed(futures):
+            for future in as_completed(futures, loop=client.loop):
                 yield future.result()
                 future.release()
         except KilledWorker:

@@ -2,12 +2,12 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import fields, replace
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 from tqdm.auto import tqdm
 
 from nesy.datasets import (
@@ -31,7 +31,7 @@ from nesy.training.descent import Descent
 from nesy.training.run import Run
 from nesy.training.scoring import score
 from nesy.training.supervision import label
-from nesy.training.trajectory import Recorder, Snapshot
+from nesy.training.trajectory import Recorder, Snapshot, check_finite
 
 
 def train(
@@ -103,12 +103,6 @@ def training_examples(config: Config, data: Splits) -> ImageTuples:
     if config.size is None:
         return data.train
     return data.train.head(check_whole("the size", config.size, 1, len(data.train)))
-
-
-def check_finite(weights: Iterable[Tensor], step: int) -> None:
-    """Stop a run that has diverged."""
-    if not all(part.isfinite().all() for part in weights):
-        raise NesyError(f"training diverged by step {step}: lower the learning rate")
 
 
 def fit(

@@ -19,11 +19,11 @@ from nesy.runs import Environment
 from nesy.runs.devices import repeatable
 from nesy.training.config import Config
 from nesy.training.descent import batch_order
-from nesy.training.loop import check_finite, splits_of, training_examples
+from nesy.training.loop import splits_of, training_examples
 from nesy.training.networks import network
 from nesy.training.run import Run
 from nesy.training.scoring import score
-from nesy.training.trajectory import Recorder
+from nesy.training.trajectory import Recorder, check_finite
 
 GPU_STACK = 20
 """Seeds in a stack on CUDA, unless a sweep is given another number."""

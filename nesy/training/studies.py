@@ -90,6 +90,11 @@ def _addition_search() -> Iterator[Config]:
         yield replace(recipe, batch_size=batch_size, lr=lr, lr_decay=decay)
 
 
+def _addition() -> Iterator[Config]:
+    """The best of `_addition_search`, on all the training examples."""
+    yield Config(Program("four-digit-addition"), lr=1e-3, epochs=15, batch_size=8, lr_decay=0.85)
+
+
 STUDIES = {
     "comparison": Study(_comparison, 5),
     "mixture": Study(_mixture, 20),
@@ -98,6 +103,7 @@ STUDIES = {
     "field": Study(_field, 3),
     "occlusion": Study(_occlusion, 5),
     "addition-search": Study(_addition_search, 1),
+    "addition": Study(_addition, 5),
 }
 
 

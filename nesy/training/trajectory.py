@@ -1,5 +1,6 @@
 """What a model believed as it trained, on a small fixed set of test examples."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from nesy.datasets import ImageTuples
-from nesy.logic import Program, World
+from nesy.logic import NesyError, Program, World
 from nesy.metrics import Predictions
 
 PROBE = 128
@@ -60,6 +61,7 @@ class Recorder:
 
     def note(self, predictions: Predictions, step: int) -> Snapshot:
         """Keep a snapshot of predictions on the probe."""
+        check_finite([predictions.log_marginals.exp()], step)
         metrics = predictions.metrics
         rows = predictions.by_world().values() if self.drawn else ()
         snapshot = Snapshot(
@@ -77,6 +79,12 @@ class Recorder:
         shown = sorted(set(map(tuple, worlds))) if self.drawn else []
         examples = tuple(tuple(indices[worlds.index(list(world))]) for world in shown)
         return Trajectory(tuple(shown), examples, tuple(self.snapshots))
+
+
+def check_finite(numbers: Iterable[Tensor], step: int) -> None:
+    """Stop a run that has diverged."""
+    if not all(part.isfinite().all() for part in numbers):
+        raise NesyError(f"training diverged by step {step}: lower the learning rate")
 
 
 @torch.no_grad()

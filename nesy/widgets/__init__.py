@@ -1,8 +1,18 @@
 """Widgets that work with a kernel, in JupyterLab and Colab, and without one, on the book's site."""
 
 from nesy.widgets.atlas import Atlas
+from nesy.widgets.diagram import Diagram
 from nesy.widgets.editor import Editor
 from nesy.widgets.pictures import Challenge, Landscape, Tetrahedron
 from nesy.widgets.starvation import Feeder, Stepper
 
-__all__ = ["Atlas", "Challenge", "Editor", "Feeder", "Landscape", "Stepper", "Tetrahedron"]
+__all__ = [
+    "Atlas",
+    "Challenge",
+    "Diagram",
+    "Editor",
+    "Feeder",
+    "Landscape",
+    "Stepper",
+    "Tetrahedron",
+]

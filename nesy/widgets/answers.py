@@ -10,6 +10,7 @@ from nesy.logic import Analysis, NesyError, Program, World, analyse, report
 from nesy.logic.concepts import spell
 from nesy.logic.tasks import TASKS, TWO_BIT_PROGRAMS
 from nesy.logic.writing import expression_for
+from nesy.widgets.drawings import drawing
 
 SECONDS = 3
 TABLE_WORLDS = 128
@@ -39,9 +40,14 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def answer(question: dict[str, Any]) -> dict[str, Any]:
-    """The analysis of `question["state"]`, after a click on the cell `question["click"]` if any."""
+    """The analysis of `question["state"]`, after a click on the cell `question["click"]` if any.
+
+    A question with `draw` gets the diagram instead, for the label at that place.
+    """
     try:
         state = {**DEFAULT, **question["state"]}
+        if "draw" in question:
+            return drawing(program_of(state), question["draw"])
         if question.get("click") is not None:
             state = _clicked(state, question["click"])
         program = program_of(state)

@@ -8,7 +8,7 @@ import anywidget
 import traitlets
 
 FRONT = Path(__file__).with_name("front")
-VIEWS = ("editor", "atlas", "tetrahedron", "landscape", "challenge", "stepper", "feeder")
+VIEWS = ("editor", "atlas", "tetrahedron", "landscape", "challenge", "stepper", "feeder", "diagram")
 
 
 def front_end() -> str:

@@ -48,15 +48,16 @@ def test_pairs_are_read_together_in_a_formula_and_in_dimacs(tmp_path):
 
 def test_a_reordered_program_equals_the_same_one_in_its_listed_order():
     program = Program(" or ".join(f"a{i} and b{i}" for i in range(13)))
-    data = {**program.to_dict(), "diagram": vars(program.diagram)}
+    data = program.to_dict()
     del data["formula"]
-    data["diagram"] = {name: data["diagram"][name] for name in ("layers", "leaves")}
+    data["diagram"] = {"layers": program.diagram.layers, "leaves": program.diagram.leaves}
     listed = Program.from_dict(data)
     assert (program.reordered, listed.reordered) == (True, False)
     assert (listed, hash(listed)) == (program, hash(program))
 
 
-def test_the_analyser_takes_the_compact_order_where_the_listed_one_is_too_large():
+def test_the_analyser_takes_the_compact_order_where_the_listed_one_is_too_large(monkeypatch):
+    monkeypatch.setattr("nesy.logic.limits.COMPILE_EDGES", 100_000)
     program = Program(" and ".join(f"(a{i} xor b{i})" for i in range(22)))
     with pytest.raises(LimitError, match="List them as a0,b0,a1,b1"):
         _ = program.diagram

@@ -11,7 +11,7 @@ import torch
 import nesy
 from nesy import losses
 from nesy.logic import limits, ordering
-from nesy.models import Autoregressive, Factorised, Table, circuit
+from nesy.models import Autoregressive, Factorised, Table, circuit, steps
 
 ADDITION = "four-digit-addition"
 
@@ -27,9 +27,10 @@ def reordered(request, monkeypatch):
     monkeypatch.setattr(ordering, "SMALL", 0)
     monkeypatch.setattr(circuit, "_KEPT_EDGES", 10**6 * (request.param == "cut once"))
     caches = (ordering.arrange, circuit._cached)
+    monkeypatch.setattr(steps, "JOINED_EDGES", 50)
     for cache in caches:
         cache.cache_clear()
-    yield nesy.Program("4*a + b + 4*c + d + e*b", concepts="b:4,e,a:3,d:4,c:5")
+    yield nesy.Program("(a == d) + 2*(b == e) + c", concepts="b:4,a:3,c:5,d:4,e:4")
     for cache in caches:
         cache.cache_clear()
 
@@ -40,7 +41,7 @@ def test_losses_and_gradients_are_those_of_the_listed_worlds(reordered, loss, sc
     program, logits = reordered, random_logits(len(reordered.labels), 5, 5, scale=scale)
     concepts, labels = Factorised(logits, program.sizes), torch.arange(len(logits))
     assert program.reordered
-    truth = [4 * a + b + 4 * c + d + e * b for b, e, a, d, c in program.worlds()]
+    truth = [(a == d) + 2 * (b == e) + c for b, a, c, d, e in program.worlds()]
     assert circuit.circuit(program, logits).world_labels.tolist() == truth
     listed = Table(concepts.log_table, program.sizes)
     ours, theirs = (loss(d, program, labels) for d in (concepts, listed))
@@ -52,7 +53,7 @@ def test_losses_and_gradients_are_those_of_the_listed_worlds(reordered, loss, sc
 
 def test_draws_are_uniform_on_the_worlds_of_their_label(reordered):
     torch.manual_seed(0)
-    labels = torch.tensor([3, 14])
+    labels = torch.tensor([3, 7])
     drawn = circuit.circuit(reordered, labels).sample(labels, 4000)
     for label, worlds in zip(labels.tolist(), drawn.tolist(), strict=True):
         counts = Counter(map(tuple, worlds))

@@ -1,0 +1,1 @@
+"""One semantic loss in three libraries. Each module has `compile_loss(case, labels)`."""

@@ -1,0 +1,35 @@
+"""A program's decision diagram."""
+
+from html import escape
+from typing import Any, final
+
+from nesy.logic import NesyError
+from nesy.widgets import answers
+from nesy.widgets.base import Widget
+
+_PRESETS = {
+    "Two digits to 2": ("a + b", 3),
+    "Two-digit numbers": ("10*a + b + 10*c + d", 10),
+    "Four-digit numbers": ("1000*a + 100*b + 10*c + d + 1000*e + 100*f + 10*g + h", 10),
+    "Parity of six bits": ("a xor b xor c xor d xor e xor f", None),
+    "MNMath": ("mnmath", None),
+}
+
+
+@final
+class Diagram(Widget):
+    """Type a program, and see its diagram and the part that one label needs."""
+
+    kind = "diagram"
+
+    def __init__(self, program: str = "a + b", values: int | None = None) -> None:
+        if not isinstance(program, str):
+            raise NesyError('the diagram takes text: Diagram("a + b", values=3)')
+        state = {"program": program, "values": values}
+        if "error" in (first := self.respond({"state": state, "draw": None})):
+            raise NesyError(first["error"])
+        initial = {"state": state, "answer": first, "presets": list(_PRESETS.items())}
+        super().__init__(initial, f"<p>{escape(first['words'])}</p>")
+
+    def respond(self, question: dict[str, Any]) -> dict[str, Any]:
+        return answers.answer(question)

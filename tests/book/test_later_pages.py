@@ -1,0 +1,43 @@
+from playwright.sync_api import expect
+
+import nesy
+
+
+def test_the_diagram_follows_the_readers_program(page, site):
+    page.goto("scale.html")
+    widget = page.locator(".nesy-widget[data-drawn]")
+    status = widget.get_by_role("status")
+    expect(status).to_contain_text("9 worlds take 12 edges. The label 2 has 3 of the worlds")
+    expect(widget.locator("circle")).to_have_count(1 + 3 + 5)
+    widget.get_by_label("Example").select_option("Parity of six bits")
+    if not (site / "_static" / "python").is_dir():
+        expect(widget.get_by_role("alert")).to_contain_text("without Pyodide")
+        return
+    expect(status).to_contain_text("64 worlds take 22 edges", timeout=90_000)
+    widget.get_by_label("Program").fill("a and b and c")
+    expect(status).to_contain_text("The label 1 has 1 of the worlds, and needs 3 of the edges")
+    widget.get_by_role("slider").press("Home")
+    expect(status).to_contain_text("The label 0 has 7 of the worlds")
+    widget.get_by_label("Program").fill("a and <b>")
+    expect(widget.get_by_role("alert")).to_contain_text("a and <b>")
+
+
+def test_the_posterior_figure_moves_through_what_is_visible(page):
+    page.goto("occlusion.html")
+    figure = page.locator(".nesy-figure[data-drawn]").first
+    label = figure.locator(".slider-group > .slider-label")
+    expect(label).to_have_text("a is covered, b is covered")
+    figure.get_by_role("group").press("End")
+    expect(label).to_have_text("a is 1, b is 1")
+
+
+def test_a_saved_audit_needs_nothing_else(page, tmp_path):
+    worlds = [[0, 0], [0, 1], [1, 0], [1, 1]] * 25
+    swapped = [[0.9 - 0.8 * bit for bit in world] for world in worlds]
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.set_content(nesy.audit("xor", swapped, worlds).save(tmp_path / "a.html").read_text())
+    expect(page.get_by_text("It has learned the shortcut")).to_be_visible()
+    cells = page.get_by_role("table", name="a", exact=True).get_by_role("cell")
+    expect(cells).to_have_text(["true \\ read", "0", "50", "50", "0"])
+    expect(page.get_by_role("img", name="Reliability diagram of concepts")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
