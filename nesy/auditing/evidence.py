@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from nesy.datasets.cells import check_indices
+from nesy.datasets.cells import check_indices, check_labels
 from nesy.datasets.tuples import UNKNOWN
 from nesy.logic import NesyError, Program
 from nesy.models import ConceptDistribution, Factorised, Table
@@ -44,8 +44,7 @@ def from_arrays(program: Program, predictions: Any, worlds: Any, labels: Any) ->
     if labels is not None:
         if (labels := _tensor("labels", labels)).shape != shape[:1]:
             raise NesyError(f"labels must have shape {shape[:1]}, not {tuple(labels.shape)}")
-        hint = "Labels are indices into program.labels, and program.index(label) converts one."
-        labels = check_indices("label", labels[:, None], [len(program.labels)], 0, hint)[:, 0]
+        labels = check_labels(program, labels)
     return Evidence(probabilities, worlds, labels)
 
 

@@ -20,7 +20,7 @@ from nesy.logic.readers.sheets import as_integer
 from nesy.metrics.predictions import TABLE_WORLDS
 from nesy.metrics.readings import world_column
 
-_VALUE_FORMS = ("{}_{}", "{}={}", "p({}={})", "p_{}_{}", "{}_p{}")
+_VALUE_FORMS = ("{}_{}", "{}={}", "{} {}", "p({}={})", "p_{}_{}", "{}_p{}")
 _PLAIN_FORMS = ("{}", "{}_pred", "pred_{}", "p_{}", "{}_prob")
 
 

@@ -89,6 +89,12 @@ def check_indices(name: str, found: Tensor, sizes: Sequence[int], least: int, hi
     return found.long()
 
 
+def check_labels(program: Program, labels: Tensor) -> Tensor:
+    """`labels`, of shape (examples,), as indices into `program.labels`."""
+    hint = "Labels are indices into program.labels, and program.index(label) converts one."
+    return check_indices("label", labels[:, None], [len(program.labels)], 0, hint)[:, 0]
+
+
 def _key(label: Label, tupled: bool = False) -> Hashable:
     """One form for a label and for the ways in which people and spreadsheets write it."""
     text = str(label).strip()

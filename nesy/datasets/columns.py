@@ -114,7 +114,7 @@ def _table(path: Path, file: TextIO, above: int, mark: str, wanted: Columns) -> 
                 message = f"expected {len(names)} cells, but found {len(raw)}"
                 raise fault(path, line, f"{message}. Put quotes round a cell that holds {mark!r}.")
             cells = [cell.strip() for cell in raw] + [""] * len(names)
-            if any(cells) and raw != names:
+            if any(cells) and raw not in (names, ["```"]):
                 yield Row(line, {column: cells[found[0]] for column, found in places.items()})
             line = above + reader.line_num + 1
     except csv.Error as error:

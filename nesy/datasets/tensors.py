@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from nesy.datasets.cells import check_indices
+from nesy.datasets.cells import check_indices, check_labels
 from nesy.datasets.images import first_copies
 from nesy.datasets.splits import Splits, hold_out
 from nesy.datasets.tuples import UNKNOWN, ImageTuples
@@ -46,8 +46,7 @@ def tensor_splits(program: Program, data: Any, *, seed: int = 0) -> Splits:
         inputs = inputs.float()
         if len(broken := (~inputs.isfinite()).flatten(1).any(1).nonzero()):
             raise NesyError(f"example {int(broken[0])} has an input that is not a finite number")
-    hint = "Labels are indices into program.labels, and program.index(label) converts one."
-    labels = check_indices("label", labels[:, None], [len(program.labels)], 0, hint)[:, 0]
+    labels = check_labels(program, labels)
     worlds = check_indices("true value", worlds, program.sizes, UNKNOWN, "")
     pool = inputs.flatten(0, 1)
     examples = ImageTuples(pool, first_copies(pool).view(-1, width), labels, worlds)

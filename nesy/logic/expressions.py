@@ -36,7 +36,7 @@ class Expression:
                 factors[place] = max(factor, factors.get(place, 0))
                 return {place}
             parts = [child for child in node.children if isinstance(child, Tree)]
-            if node.data == "product" and len(parts) == node.children.count("*") + 1:
+            if node.data == "product" and all(c == "*" for c in node.children if c not in parts):
                 numbers = (str(part.children[0]) for part in parts if part.data == "number")
                 factor *= math.prod(int(number[:19]) for number in numbers)
             group = set().union(*[visit(part, factor) for part in parts])

@@ -1,6 +1,6 @@
 """Choosing the order in which a diagram reads the concepts. Its size can depend on little else."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Protocol
@@ -19,7 +19,7 @@ SMALL = 40_000
 _TRIAL = 200_000
 
 
-class Formula(Protocol):
+class Formula(Hashable, Protocol):
     """A β that can be compiled in any order."""
 
     @property

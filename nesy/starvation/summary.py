@@ -6,11 +6,11 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
-from html import escape
 from statistics import fmean, stdev
 from typing import Any
 
 from nesy.logic import NesyError
+from nesy.runs.tables import html_table, text_table
 from nesy.starvation.config import Config
 from nesy.starvation.run import Run
 from nesy.starvation.tasks import TASKS
@@ -83,19 +83,10 @@ class Summary:
         return [asdict(cell) for cell in self.cells]
 
     def __repr__(self) -> str:
-        lines = self._lines()
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        table = ["  ".join(map(str.rjust, line, widths)) for line in lines]
-        return "\n".join([self.method, "", *table, "", self._note])
+        return "\n\n".join([self.method, text_table(self._lines()), self._note])
 
     def _repr_html_(self) -> str:
-        head, *rows = self._lines()
-        header = "".join(f'<th scope="col">{name}</th>' for name in head)
-        body = "".join("<tr>" + "".join(f"<td>{c}</td>" for c in row) + "</tr>" for row in rows)
-        return (
-            f'<table class="nesy-table"><caption>{escape(self.method)} {self._note}</caption>'
-            f"<thead><tr>{header}</tr></thead><tbody>{body}</tbody></table>"
-        )
+        return html_table(f"{self.method} {self._note}", self._lines())
 
     @property
     def _note(self) -> str:

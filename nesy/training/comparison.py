@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from html import escape
 from statistics import fmean, stdev
 from typing import Any
 
 from nesy.logic.errors import NesyError, check_choice
+from nesy.runs.tables import html_table, text_table
 from nesy.training.config import Config
 from nesy.training.run import Run
 
@@ -123,27 +123,12 @@ class Comparison:
         ]
 
     def __repr__(self) -> str:
-        blocks = []
-        for task, lines in self._tables().items():
-            name, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
-            table = ["  ".join([a.ljust(name), *map(str.rjust, b, widths)]) for a, *b in lines]
-            blocks.append("\n".join([task, *table]))
+        blocks = [f"{task}\n{text_table(lines)}" for task, lines in self._tables().items()]
         note = "Percent, with NLL and KL in nats. ± is the standard deviation over seeds."
         return "\n\n".join([*blocks, note])
 
     def _repr_html_(self) -> str:
-        tables = []
-        for task, (head, *lines) in self._tables().items():
-            header = "".join(f'<th scope="col">{name}</th>' for name in head)
-            body = "".join(
-                f'<tr><th scope="row">{escape(name)}</th><td>{"</td><td>".join(cells)}</td></tr>'
-                for name, *cells in lines
-            )
-            tables.append(
-                f'<table class="nesy-table"><caption>{escape(task)}</caption>'
-                f"<thead><tr>{header}</tr></thead><tbody>{body}</tbody></table>"
-            )
-        return "".join(tables)
+        return "".join(html_table(task, lines) for task, lines in self._tables().items())
 
     def _tables(self) -> dict[str, list[list[str]]]:
         tables = {}

@@ -108,7 +108,6 @@ def _shown(state: dict[str, Any], analysis: Analysis) -> dict[str, Any]:
     sets = analysis.confusion_sets or {}
     return {
         "state": state,
-        "tally": report.tally(analysis),
         "headline": report.headline(analysis),
         "sections": report.sections(analysis),
         "confusion": [[spell(world), list(map(spell, images))] for world, images in sets.items()],
