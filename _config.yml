@@ -26,6 +26,7 @@ sphinx:
     default_role: code
     myst_heading_anchors: 3
     nb_ipywidgets_js: {}
+    nb_merge_streams: true
     nb_render_markdown_format: myst
     python_maximum_signature_line_length: 80
     html_static_path: [_static]

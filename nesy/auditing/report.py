@@ -57,7 +57,7 @@ def verdict(concept: ConceptFinding) -> str:
 def as_text(audit: Audit) -> str:
     blocks = [_opening(audit)]
     for question, answer in answers(audit).items():
-        blocks.append(f"{question}\n{textwrap.indent(textwrap.fill(answer, 86), '  ')}")
+        blocks.append(f"{question}\n{textwrap.indent(textwrap.fill(answer, 74), '  ')}")
     return "\n\n".join(blocks)
 
 

@@ -13,6 +13,7 @@ FIT = 0.9
 COMMITTED = 2 / 3
 """The mean probability that a model must give every reading to count as committed to them."""
 
+_READ = 0.95
 _EXAMPLES_PER_WORLD = 20
 
 
@@ -61,7 +62,11 @@ def learned_remapping(predictions: Predictions, program: Program) -> Learned:
         pairs = tuple(readings.items()) if by_world else ()
         return Learned(kind, values, pairs, confidence, words)
 
-    if predictions.label_correct.double().mean() < FIT:
+    right, fit = predictions.label_correct.double().mean(), FIT
+    if len(program.sizes) > 2 and predictions.concept_reliability.accuracy >= _READ:
+        # Many concepts that are each read well still get a long label wrong now and then.
+        fit *= predictions.world_reliability.accuracy
+    if right < fit:
         return verdict("unfit", "no remapping: it does not fit the labels")
     if confidence < COMMITTED:
         return verdict("hedged", "no single remapping: it spreads its belief over several worlds")

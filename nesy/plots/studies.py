@@ -37,9 +37,11 @@ def model_dots(runs: Sequence[Run], column: str = "concept_nll") -> go.Figure:
             spans.append(f"{task}, {row.name}: {row.text(column)}")
         names = [theme.text(row.name).replace(", ", ",<br>", 1) for row in rows]
         ticks = {"tickvals": list(range(len(rows))), "ticktext": names, "tickfont_size": 12}
-        figure.update_yaxes(**ticks, range=(len(rows) - 0.5, -0.5), **panel)
+        figure.update_yaxes(**ticks, ticklabelstandoff=8, range=(len(rows) - 0.5, -0.5), **panel)
     figure.update_xaxes(rangemode="tozero", tickformat=".0%" if digits == ".1%" else None)
-    figure.update_xaxes(title=column.replace("_", " "), row=len(tasks))
+    figure.update_xaxes(
+        title=column.replace("_", " ").replace("nll", "NLL").replace("kl", "KL"), row=len(tasks)
+    )
     return theme.finish(figure, f"{COLUMNS[column]} of every seed. {'; '.join(spans)}.")
 
 

@@ -1,5 +1,6 @@
 """The record of one run."""
 
+import textwrap
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -109,5 +110,6 @@ class Run:
                 lines.append(f"{name:18}{'  '.join(map(form.format, values))}".rstrip())
         if self.sights:
             lines.append(f"{'KL from posterior':18}{mean_divergence(self.sights):7.3f}")
-        lines += [f"It learned {self.learned.description}.", *self.notes]
+        for sentence in (f"It learned {self.learned.description}.", *self.notes):
+            lines += textwrap.wrap(sentence, 76)
         return "\n  ".join([self.title, *lines])
