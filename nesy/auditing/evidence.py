@@ -27,6 +27,8 @@ class Evidence:
     worlds: Tensor
     """True values, with `UNKNOWN` where there is none."""
     labels: Tensor | None
+    answers: tuple[Tensor, Tensor] | None = None
+    """The model's own labels and their probabilities, which marginals alone may not give."""
 
     def distribution(self, program: Program, rows: Tensor) -> ConceptDistribution:
         kind = Factorised if self.probabilities.ndim == 3 else Table

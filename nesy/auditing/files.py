@@ -22,6 +22,7 @@ from nesy.metrics.readings import world_column
 
 _VALUE_FORMS = ("{}_{}", "{}={}", "{} {}", "p({}={})", "p_{}_{}", "{}_p{}")
 _PLAIN_FORMS = ("{}", "{}_pred", "pred_{}", "p_{}", "{}_prob")
+_ANSWER = ("the predicted_label", "the label_confidence")
 
 
 def read_evidence(program: Program, path: Path) -> Evidence:
@@ -39,7 +40,7 @@ def read_evidence(program: Program, path: Path) -> Evidence:
         last = [*each[f"{name}={size - 1}"], *each[f"{name}=0"]]
         required[f"any {name}"] = [plain[0], last[0], *plain[1:], *last[1:], *worlds[:1]]
     truth = {**cells.truth_columns(program), **cells.label_column(program)}
-    rows = read_columns(path, required, {**optional, **truth})
+    rows = read_columns(path, required, {**optional, **truth, **{k: [k[4:]] for k in _ANSWER}})
 
     if worlds and f"the {worlds[0]}" in rows[0].cells:
         probabilities = _shares(path, rows, [f"the {name}" for name in worlds], "the worlds")
@@ -47,7 +48,12 @@ def read_evidence(program: Program, path: Path) -> Evidence:
         parts = [_concept(path, rows, *concept) for concept in program.concepts]
         padded = torch.nn.utils.rnn.pad_sequence([part.T for part in parts], batch_first=True)
         probabilities = padded.permute(2, 0, 1)
-    return Evidence(probabilities, *_truth(path, rows, program))
+    answers = None
+    if rows[0].cells.keys() >= set(_ANSWER):
+        sure = torch.tensor([_number(path, row, _ANSWER[1]) for row in rows], dtype=torch.float64)
+        _checked(path, rows, torch.stack([1 - sure, sure], 1), "the label")
+        answers = cells.read_labels(path, rows, program, _ANSWER[0]), sure
+    return Evidence(probabilities, *_truth(path, rows, program), answers)
 
 
 def read_frame(program: Program, frame: Any) -> Evidence:
@@ -60,12 +66,13 @@ def read_frame(program: Program, frame: Any) -> Evidence:
             raise NesyError(str(error).replace(str(path), "the data frame")) from None
 
 
-def read_truth(program: Program, path: Path) -> tuple[Tensor, Tensor | None]:
+def read_truth(program: Program, path: Path) -> tuple[Tensor | None, Tensor | None]:
     """The true worlds and labels in a table of their own, such as the one that was predicted."""
     columns = {**cells.truth_columns(program), **cells.label_column(program)}
     names = [name for turn in zip_longest(*columns.values()) for name in turn if name]
     rows = read_columns(path, {"any truth": names}, columns)
-    return _truth(path, rows, program)
+    worlds, labels = _truth(path, rows, program)
+    return worlds if (worlds >= 0).any() else None, labels
 
 
 def _truth(path: Path, rows: Sequence[Row], program: Program) -> tuple[Tensor, Tensor | None]:

@@ -29,7 +29,8 @@ class ConceptFinding:
     movable: tuple[int, ...] | None
     """The values that some shortcut changes. None where the analysis ran out of time."""
     merged: bool
-    """Whether the model uses fewer values than training shows. Judged only with no true values."""
+    """Whether the model uses fewer values than training shows. Judged only where some of its values
+    have no true example."""
     unfit: bool
     """Whether the model gets too many labels wrong for them to vouch for it. Likewise."""
     confidence: float
@@ -37,6 +38,15 @@ class ConceptFinding:
     """The mean confidence of a model that gives every remapping the same weight."""
     confusion: tuple[tuple[int, ...], ...] | None
     """`confusion[t][v]` counts the examples whose true t is read as v. None with no true values."""
+
+    settled: bool = False
+    """Whether the values that are checked, in all the concepts, rule out every shortcut."""
+
+    @property
+    def verified(self) -> tuple[int, ...]:
+        """The values that have true examples, and are read right."""
+        rows = enumerate(self.confusion or ())
+        return tuple(true for true, row in rows if sum(row) and true not in self.misread)
 
     @property
     def accuracy(self) -> float | None:
@@ -50,9 +60,10 @@ class ConceptFinding:
 
     @property
     def unchecked(self) -> tuple[int, ...]:
-        """The movable values of which there is no true example."""
+        """The movable values of which there is no true example, unless those are settled."""
         rows = self.confusion
-        return tuple(v for v in self.movable or () if not (rows and sum(rows[v])))
+        unknown = (v for v in self.movable or () if not (rows and sum(rows[v])))
+        return () if self.settled else tuple(unknown)
 
     @property
     def trusted(self) -> bool:

@@ -1,5 +1,6 @@
 """What the program alone says about each concept."""
 
+from collections.abc import Collection
 from contextlib import suppress
 
 import torch
@@ -16,6 +17,16 @@ def movable(analysis: Analysis) -> dict[str, tuple[int, ...]] | None:
         pairs = sorted(found.movable())
         return {name: tuple(value for at, value in pairs if at == i) for i, name in names}
     return None
+
+
+def rules_out_all(analysis: Analysis, verified: Collection[tuple[str, int]]) -> bool:
+    """Does every shortcut change one of these values?"""
+    found = analysis.found
+    # Under `any`, a value that is right in one world can be wrong in another.
+    if verified and found.exact and found.family != "any":
+        with suppress(LimitError), found.clock.allow():
+            return found.shortcut_keeping(found.pins(verified)) is None
+    return False
 
 
 def ceilings(analysis: Analysis, table: RemappingTable | None) -> list[float | None]:

@@ -42,7 +42,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--image-size", type=int, metavar="N", help="the side to resize to (default: 28)")
     add("--size", type=int, metavar="N", help="training examples to use (default: all)")
     add("--balance", action=BooleanOptionalAction, help="draw each label equally often")
-    add("--validation", action="store_true", help="test on a sixth of the training examples")
+    add("--validation", action="store_true", help="test on a part of the training examples")
     add("--occlusion", type=float, metavar="X", help="the chance that a digit is covered")
     add("--correlation", type=float, metavar="X", help="the chance that the digits are made equal")
 

@@ -31,13 +31,13 @@ def truth_columns(program: Program) -> Columns:
     return {f"true {name}": [form.format(name) for form in forms] for name in program.names}
 
 
-def read_labels(path: Path, rows: Sequence[Row], program: Program) -> Tensor:
+def read_labels(path: Path, rows: Sequence[Row], program: Program, column: str = LABEL) -> Tensor:
     """Each row's label, as an index into `program.labels`."""
     tupled = isinstance(program.labels[-1], tuple)
     indices = {_key(label, tupled): index for index, label in enumerate(program.labels)}
     found = {str(label): index for index, label in enumerate(program.labels)}
     for line, cells in rows:
-        if (cell := cells.get(LABEL, "")) not in found:
+        if (cell := cells.get(column, "")) not in found:
             if (key := _key(cell, tupled)) not in indices:
                 listed = ", ".join(map(str, program.labels[:12]))
                 raise fault(
@@ -47,7 +47,7 @@ def read_labels(path: Path, rows: Sequence[Row], program: Program) -> Tensor:
                     + f". The labels are: {listed}{', …' * (len(program.labels) > 12)}",
                 )
             found[cell] = indices[key]
-    return torch.tensor([found[cells[LABEL]] for _, cells in rows])
+    return torch.tensor([found[cells[column]] for _, cells in rows])
 
 
 def read_worlds(path: Path, rows: Sequence[Row], program: Program) -> Tensor:
@@ -97,7 +97,7 @@ def check_labels(program: Program, labels: Tensor) -> Tensor:
 
 def _key(label: Label, tupled: bool = False) -> Hashable:
     """One form for a label and for the ways in which people and spreadsheets write it."""
-    text = str(label).strip()
+    text = str(label).strip().removeprefix("'")
     # Among tuples, 1,0 is a pair and not a decimal.
     if tupled and re.search(r"[\s,;(\[]", text):
         return tuple(map(_key, filter(None, re.split(r"[\s,;()\[\]'\"]+", text))))

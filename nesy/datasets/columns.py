@@ -27,7 +27,7 @@ def read_columns(path: Path, required: Columns, optional: Columns | None = None)
     """The named cells of each row of a table, or of a JSON Lines file.
 
     Names match in any letter case. Titles above the header, blank rows and other columns are
-    skipped. An optional column that the file lacks is in no row.
+    skipped. An optional column that the file lacks is in no row, and any other is in all.
     """
     with _opened(path) as file:
         top = list(islice(file, _HEADER_WITHIN))
@@ -38,6 +38,8 @@ def read_columns(path: Path, required: Columns, optional: Columns | None = None)
         wanted = {**required, **(optional or {})}
         if as_json:
             rows = list(_objects(path, file, required, wanted))
+            blanks = {column: "" for row in rows for column in row.cells}
+            rows = [Row(line, blanks | cells) for line, cells in rows]
         else:
             rows = list(_table(path, file, *_header(path, top, required), wanted))
     if not rows:

@@ -94,7 +94,7 @@ def _by_value(home: Path, count: int) -> tuple[list[Path], list[str]]:
         return chosen, [f"No value has these subfolders, so they were skipped: {spare}."] * bool(
             spare
         )
-    words = all(as_integer(folder.name) is None for folder in folders)
+    words = not any(folder.name.isdecimal() for folder in folders)
     splits = {"train", "test"} <= {folder.name.casefold() for folder in folders}
     if len(folders) == count and words and not splits:
         folders.sort(key=lambda folder: folder.name.casefold())

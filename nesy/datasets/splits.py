@@ -27,11 +27,19 @@ class Splits:
     notes: tuple[str, ...] = ()
     """What a user should know about how the data was read."""
 
-    def for_validation(self) -> Splits:
-        """The last sixth of the training examples as the test set, and no other test."""
-        late = torch.arange(len(self.train)) >= len(self.train) * 5 // 6
-        split = apart(self.train, ~late, late, self.name)
-        return replace(split, notes=(*self.notes, "These figures are on the validation split."))
+    def for_validation(self, *, reused: bool) -> Splits:
+        """Part of the training examples as the test set, and no other test.
+
+        It is the last sixth or, where images may be `reused` between examples, as for `hold_out`.
+        """
+        cut = len(self.train) * 5 // 6
+        split = (
+            hold_out(self.train, self.name)
+            if reused
+            else Splits(self.train.head(cut), self.train.take(slice(cut, None)), None, self.name)
+        )
+        said = "These figures are on the validation split."
+        return replace(split, notes=(*self.notes, *split.notes, said))
 
     def to(self, device: torch.device, pools: dict[int, Tensor] | None = None) -> Splits:
         """The same splits, held on `device`. A pool is moved once, and remembered in `pools`."""

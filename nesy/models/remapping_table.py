@@ -6,7 +6,6 @@ import random
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 from typing import cast
 
 import torch
@@ -14,7 +13,7 @@ from torch import Tensor
 
 from nesy.logic import Program, analyse
 from nesy.logic.errors import check_choice, check_whole
-from nesy.logic.remappings import Pin, RemappingSet, ValueRemapping
+from nesy.logic.remappings import RemappingSet, ValueRemapping
 from nesy.logic.support import SeenValues
 from nesy.models.base import FAMILIES
 from nesy.models.circuit import circuit
@@ -40,39 +39,49 @@ class RemappingTable:
     """False for a sample."""
 
     @classmethod
-    def of(cls, program: Program, family: str, most: int = MOST, seed: int = 0) -> RemappingTable:
-        """Every remapping, or the identity and uniform draws, to make `most` in all."""
+    def of(
+        cls,
+        program: Program,
+        family: str,
+        most: int = MOST,
+        seed: int = 0,
+        labelled: Collection[tuple[str, int]] = (),
+    ) -> RemappingTable:
+        """Every remapping, or the identity and uniform draws, to make `most` in all.
+
+        Each keeps the `labelled` values, given by their concept's name, in place.
+        """
         check_choice("family of networks", family, FAMILIES)
         check_whole("the number of remappings", most, 1)
-        return cls.of_found(program, analyse(program, family, count_only=True).found, most, seed)
+        found = analyse(program, family, count_only=True).found
+        return cls.of_found(program, found, most, seed, labelled)
 
     @classmethod
     def of_found(
-        cls, program: Program, found: RemappingSet, most: int = MOST, seed: int = 0
+        cls,
+        program: Program,
+        found: RemappingSet,
+        most: int = MOST,
+        seed: int = 0,
+        labelled: Collection[tuple[str, int]] = (),
     ) -> RemappingTable:
         """`of`, from an analysis that is already made."""
-        family, rng = found.family, random.Random(seed)
-        chosen = list(islice(found, 1 if found.count > most else most))
-        if found.count > most:
-            chosen += [found.at(rng.randrange(found.count)) for _ in range(most - 1)]
+        with found.clock.allow():
+            count, at = found.keeping(found.pins(labelled)) if labelled else (found.count, found.at)
+            if count > most:
+                rng = random.Random(seed)
+                others = [at(rng.randrange(count)) for _ in range(most - 1)]
+            else:
+                others = [r for r in map(at, range(count)) if not r.is_identity]
         values = max(program.sizes)
         maps = [
             [[*row, *range(len(row), values)] for row in cast(ValueRemapping, remapping).maps]
-            for remapping in chosen
+            for remapping in (next(iter(found)), *others)
         ]
         # The analysis may list the concepts in another order.
         places = [found.program.names.index(name) for name in program.names]
-        return cls(
-            program, family, torch.tensor(maps)[:, places], found.exact and found.count <= most
-        )
-
-    def keeping(self, pins: Collection[Pin]) -> RemappingTable:
-        """Those that leave these values in place, as a model must once they are labelled."""
-        fixed = torch.zeros_like(self._seen)
-        for concept, value in pins:
-            fixed[slice(None) if concept is None or self.family == "shared" else concept, value] = 1
-        moved = self.maps != self.maps[0]
-        return replace(self, maps=self.maps[~(moved & fixed & self._seen).flatten(1).any(1)])
+        complete = found.exact and count <= most
+        return cls(program, found.family, torch.tensor(maps)[:, places], complete)
 
     @cached_property
     def merging(self) -> Tensor:

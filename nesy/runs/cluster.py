@@ -32,8 +32,9 @@ def on_cluster(
         with warnings.catch_warnings():
             # `execute` may hold data. As a task it is sent once, and outlives any one worker.
             warnings.filterwarnings("ignore", "Sending large graph")
-            shared = client.submit(_received, [execute], version("nesy-shortcuts"), pure=False)
-        futures = [client.submit(_work, shared, task, pure=False) for task in tasks]
+            shared = client.submit(_received, [execute], pure=False)
+        ours = version("nesy-shortcuts")
+        futures = [client.submit(_work, shared, task, ours, pure=False) for task in tasks]
         try:
             for future in as_completed(futures, loop=client.loop):
                 yield future.result()
@@ -70,12 +71,12 @@ def _connected(address: str) -> Iterator[Any]:
         client.close()
 
 
-def _received(execute: list[Callable[[T], R]], wanted: str) -> Callable[[T], R]:
-    if (found := version("nesy-shortcuts")) != wanted:
-        raise NesyError(f"a worker has nesy-shortcuts {found}, and the caller has {wanted}")
+def _received(execute: list[Callable[[T], R]]) -> Callable[[T], R]:
     return execute[0]
 
 
-def _work(execute: Callable[[T], R], task: T) -> R:
+def _work(execute: Callable[[T], R], task: T, wanted: str) -> R:
+    if (found := version("nesy-shortcuts")) != wanted:
+        raise NesyError(f"a worker has nesy-shortcuts {found}, and the caller has {wanted}")
     with _one_at_a_time:
         return execute(task)

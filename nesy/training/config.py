@@ -66,7 +66,7 @@ class Config:
     balance: bool | None = None
     """Whether to draw each label equally often. By default only `mnmath` does."""
     validation: bool = False
-    """Test on the last sixth of the training examples, and leave the test set alone."""
+    """Test on a part of the training examples, and leave the test set alone."""
 
     def __post_init__(self) -> None:
         check_choice("model", self.model, [*MODELS, *AWARE])

@@ -9,7 +9,6 @@ from torch import Tensor, nn
 
 from nesy import losses
 from nesy.datasets import ImageTuples
-from nesy.logic.remappings import Pin
 from nesy.models import Bears, RemappingMixture
 from nesy.models.remapping_table import RemappingTable
 from nesy.training.config import Config
@@ -51,8 +50,9 @@ class Descent:
         if self.config.model != "remapping-mixture":
             return self._train(False, observe)
         config = self.config
-        table = RemappingTable.of(config.program, config.family, seed=config.seed)
-        table = table.keeping(self._pins())
+        table = RemappingTable.of(
+            config.program, config.family, seed=config.seed, labelled=self._given()
+        )
         partial = config.program.partial
         # With every world seen, merged values have the same marginals once they are mixed.
         unmerge = config.unmerge and partial and bool(table.merging.any())
@@ -139,6 +139,7 @@ class Descent:
         for start in range(0, len(self.examples), PROBE):
             yield self.examples[start : start + PROBE].images
 
-    def _pins(self) -> set[Pin]:
+    def _given(self) -> set[tuple[str, int]]:
         rows = self.labelled.worlds.tolist() if self.labelled else []
-        return {Pin(concept, v) for row in rows for concept, v in enumerate(row) if v >= 0}
+        names = self.config.program.names
+        return {(names[i], v) for row in rows for i, v in enumerate(row) if v >= 0}

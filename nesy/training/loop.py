@@ -83,7 +83,7 @@ def train(
         data = tensor_splits(config.program, data, seed=config.seed)
     if own:
         config = replace(config, data=data.name)
-        data = data.for_validation() if config.validation else data
+        data = data.for_validation(reused=True) if config.validation else data
     return fit(config, target, encoder, progress, watch, data)
 
 
@@ -95,7 +95,7 @@ def splits_of(config: Config) -> Splits:
         data = hiding.splits(seed=config.seed)
     else:
         data = digit_splits(config.program, seed=config.seed, balance=config.balanced)
-    return data.for_validation() if config.validation else data
+    return data.for_validation(reused=False) if config.validation else data
 
 
 def training_examples(config: Config, data: Splits) -> ImageTuples:

@@ -15,6 +15,7 @@ def network(config: Config, encoder: nn.Module | None, inputs: Tensor) -> Concep
     """A network for inputs such as `inputs`, (n, ...), on LeNet or on a copy of `encoder`."""
     if encoder is None:
         LeNetEncoder.check(inputs.shape[1:])
+        check_pixels(inputs)
         lenet = LeNetEncoder(*inputs.shape[1:3])
         return config.network(config.program, lenet, lenet.features, config.family)
     encoder = copy.deepcopy(encoder).cpu().eval()
@@ -26,6 +27,12 @@ def network(config: Config, encoder: nn.Module | None, inputs: Tensor) -> Concep
             f"the encoder fails on a batch of shape {tuple(inputs.shape)}: {error}"
         ) from error
     return config.network(config.program, encoder, features, config.family)
+
+
+def check_pixels(inputs: Tensor) -> None:
+    """Refuse whole numbers of a type whose range is anyone's guess."""
+    if not inputs.is_floating_point() and inputs.dtype != torch.uint8:
+        raise NesyError(f"pixels must be floats, or uint8 from 0 to 255, not {inputs.dtype}")
 
 
 def together(config: Config, networks: Sequence[nn.Module]) -> nn.Module:

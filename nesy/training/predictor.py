@@ -26,7 +26,7 @@ from nesy.runs import choose_device
 from nesy.runs.devices import repeatable
 from nesy.runs.files import Folder, make_room, write_atomically
 from nesy.training.config import Config
-from nesy.training.networks import network, together
+from nesy.training.networks import check_pixels, network, together
 from nesy.training.trajectory import PROBE
 
 FORMAT = 1
@@ -58,6 +58,8 @@ class Predictor:
             pool, indices, names = self._files(inputs, progress)
         else:
             inputs = torch.as_tensor(inputs)
+            if not self.tokens:
+                check_pixels(inputs)
             if inputs.shape[1:] != (len(program.sizes), *self.shape) or not len(inputs):
                 wanted = ", ".join(map(str, (len(program.sizes), *self.shape)))
                 raise NesyError(

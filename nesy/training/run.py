@@ -17,7 +17,16 @@ from nesy.training.scoring import Sight, mean_divergence
 from nesy.training.trajectory import Trajectory
 
 _SETTINGS = (
-    *("size", "family", "lr_decay", "unmerge", "entropy", "reconstruction", "concept_share"),
+    *(
+        "size",
+        "family",
+        "members",
+        "lr_decay",
+        "unmerge",
+        "entropy",
+        "reconstruction",
+        "concept_share",
+    ),
     *("concept_labels", "labelling", "occlusion", "correlation", "balance", "validation"),
 )
 _SHOWN = {

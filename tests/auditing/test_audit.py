@@ -1,6 +1,9 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 import nesy
 
@@ -123,3 +126,32 @@ def test_a_users_text_stays_text(tmp_path):
     page = nesy.audit(program, sure(BITS, 2), labels=BITS[:, 0] * 0).save(tmp_path / "r.html")
     assert "&lt;script&gt;" in page.read_text()
     assert "<script" not in page.read_text()
+
+
+def test_true_values_vouch_only_for_what_they_settle():
+    read, labels = sure(np.array([0, 1, 4, 1, 2])[SEEN], 5), SEEN.sum(1)
+    found = nesy.audit(HALF, read, np.where(SEEN < 2, SEEN, -1), labels)
+    assert (found.learned.kind, found.distrust) == ("unknown", ("a", "b"))
+    zeros = np.where(BITS == 0, 0, -1)
+    assert nesy.audit("xor", sure(BITS, 2), zeros, BITS.sum(1) % 2).distrust == ()
+    constant = nesy.audit("traffic-lights", sure(0 * BITS, 2), zeros, 1 - BITS.prod(1))
+    assert (constant.label_accuracy, constant.distrust) == (0.75, ("a", "b"))
+
+
+def test_past_the_listed_worlds_a_models_own_labels_are_judged(tmp_path):
+    program = nesy.Program(" xor ".join("abcdefghi"))
+    worlds = torch.randint(2, (60, 9), generator=torch.Generator().manual_seed(0))
+    mixture = nesy.models.RemappingMixture.wrap(torch.nn.Identity(), program, family="separate")
+    concepts = mixture(20.0 * torch.nn.functional.one_hot(worlds))
+    nesy.metrics.Readings.of([concepts], program).to_frame().to_csv(tmp_path / "p.csv")
+    for predictions in (concepts, tmp_path / "p.csv"):
+        found = nesy.audit(program, predictions, worlds, family="separate")
+        assert (found.label_accuracy, found.learned.kind) == (1, "hedged")
+
+
+def test_a_table_of_labels_adds_to_the_true_concepts(cli, tmp_path):
+    (tmp_path / "p.csv").write_text("a,b,a_true,b_true\n0.9,0.2,1,0\n")
+    (tmp_path / "y.csv").write_text("label\n0\n")
+    files = (tmp_path / "p.csv", "--truth", tmp_path / "y.csv", "--out", tmp_path / "a.html")
+    found = json.loads(cli("audit", "xor", *files, "--json")[1])
+    assert (found["concept_accuracy"], found["label_accuracy"]) == (1, 0)

@@ -1,3 +1,4 @@
+import json
 import random
 import shutil
 
@@ -38,7 +39,7 @@ def test_a_folder_is_split_by_image_even_with_copies(shapes, tmp_path):
     assert torch.equal(images[:, :, 2].mean((2, 3)) > images[:, :, 0].mean((2, 3)), worlds.bool())
 
 
-@pytest.mark.parametrize("names", [("FALSE", "True"), ("cat", "Dog"), ("00", "01")])
+@pytest.mark.parametrize("names", [("FALSE", "True"), ("cat", "Dog"), ("00", "01"), ("F", "M")])
 def test_subfolders_may_have_other_names(shapes, tmp_path, names):
     for value, name in enumerate(names):
         shutil.copytree(shapes / str(value), tmp_path / name)
@@ -152,6 +153,14 @@ def test_a_bad_row_is_named(rows, tmp_path, row, message):
 def test_a_missing_column_lists_those_found(rows, tmp_path):
     with pytest.raises(nesy.NesyError, match=r"no column 'b'.*are: 'a', 'right', 'label'"):
         image_table(XOR, write_table(tmp_path, [r[:3] for r in rows], "a,right,label"))
+
+
+def test_a_key_on_only_some_json_lines_is_blank_on_the_others(rows, tmp_path):
+    lines = [{"a": a, "b": b, "label": y} for a, b, y, *_ in rows]
+    lines[1]["split"] = "test"
+    (tmp_path / "pairs.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    with pytest.raises(nesy.NesyError, match="line 1: a split is train"):
+        image_table(XOR, tmp_path / "pairs.jsonl")
 
 
 def test_a_split_column_is_followed_but_no_image_leaks(rows, tmp_path):

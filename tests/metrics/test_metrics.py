@@ -4,6 +4,7 @@ import pytest
 import torch
 from torchmetrics.functional.classification import multiclass_calibration_error
 
+import nesy
 from nesy import Program
 from nesy.metrics import Predictions, evaluate, learned_remapping, reliability, tied_with_best
 from nesy.models import Factorised, Table
@@ -69,3 +70,13 @@ def test_bold_marks_the_best_and_what_cannot_be_told_from_it():
     assert tied_with_best(samples, higher_is_better=True) == {"high", "near"}
     assert tied_with_best(samples, higher_is_better=False) == {"low"}
     assert tied_with_best({"a": [1, 1], "b": [1, 1]}, higher_is_better=True) == {"a", "b"}
+
+
+def test_a_long_label_may_be_wrong_more_often_than_its_concepts():
+    program, generator = nesy.Program("four-digit-addition"), torch.Generator().manual_seed(0)
+    worlds = torch.randint(10, (300, 8), generator=generator)
+    read = (worlds + (torch.rand(300, 8, generator=generator) < 0.025)) % 10
+    concepts = nesy.models.Factorised(20.0 * torch.nn.functional.one_hot(read))
+    predictions = nesy.metrics.Predictions.of(concepts, program, worlds)
+    assert predictions.metrics.label_accuracy < 0.9
+    assert nesy.metrics.learned_remapping(predictions, program).kind == "truth"

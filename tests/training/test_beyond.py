@@ -92,6 +92,7 @@ def test_only_a_joint_model_can_use_the_visible_digit():
         ("xor", {"concept_share": 5}, "write 0.05"),
         ("xor", {"labelling": "plan"}, "needs a number"),
         ("xor", {"concept_labels": 10**6}, "only 12,664"),
+        ("xor", {"data": (torch.arange(15680).view(10, 2, 1, 28, 28), [0] * 10)}, "uint8"),
         ("xor", {"image_size": 32}, "for image files"),
         ("xor", {"model": "remapping-mixture", "loss": "uniform-kl"}, "semantic loss"),
         ("traffic-lights", {"labelling": "plan", "concept_labels": 1}, "no shortcuts"),
@@ -114,3 +115,14 @@ def test_a_comparison_agrees_with_pandas():
 @pytest.mark.parametrize("name", nesy.training.STUDIES)
 def test_a_recording_is_its_study(name):
     assert [run.config for run in nesy.recorded(name)] == nesy.training.study(name)
+
+
+def test_a_validation_split_keeps_the_covered_digits_and_suits_a_small_folder(shapes):
+    recipe = {"validation": True, "epochs": 1, "size": 8, **QUICK}
+    run = nesy.train("xor", occlusion=0.4, **recipe)
+    assert (run.config.hiding.shown(run.data.train) < 0).double().mean() == pytest.approx(
+        0.4, abs=0.03
+    )
+    data = nesy.train("xor", images=shapes, **recipe).data
+    assert len(data.train) > 2000
+    assert not torch.isin(data.test.indices, data.train.indices).any()

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import final
@@ -138,6 +138,12 @@ class Searched(RemappingSet):
         solutions = self._keeping(pins, enough=2)
         found = (self._decode(self._asked[0], solutions, rank) for rank in range(solutions.total))
         return next((remapping for remapping in found if not remapping.is_identity), None)
+
+    def keeping(self, pins: Collection[Pin]) -> tuple[int, Callable[[int], Remapping]]:
+        if self.count <= FEW:
+            return super().keeping(pins)
+        solutions = self._keeping(pins)
+        return solutions.total, partial(self._decode, self._asked[0], solutions)
 
     def _keeping(self, pins: Collection[Pin], enough: float = math.inf) -> Solutions:
         (encoding, solver), concepts = self._asked, range(len(self.program.sizes))

@@ -6,7 +6,7 @@ import math
 import random
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from numbers import Real
@@ -96,10 +96,20 @@ class RemappingSet(ABC):
         shared = self.family == "shared"
         return frozenset(Pin(None if shared else c, value) for c, value in remapping.moved)
 
+    def pins(self, labelled: Iterable[tuple[str, int]]) -> set[Pin]:
+        """The pins of values that are given by their concept's name."""
+        shared, names = self.family == "shared", self.program.names
+        return {Pin(None if shared else names.index(name), value) for name, value in labelled}
+
     def shortcut_keeping(self, pins: Collection[Pin]) -> Remapping | None:
         """A shortcut that leaves all of `pins` in place, if there is one."""
         self.clock.tick()
         return next((r for moved, r in self._by_moved.items() if moved.isdisjoint(pins)), None)
+
+    def keeping(self, pins: Collection[Pin]) -> tuple[int, Callable[[int], Remapping]]:
+        """How many remappings leave all of `pins` in place, and the one of each rank."""
+        kept = [r for r in self.listing if self.pins_moved_by(r).isdisjoint(pins)]
+        return len(kept), kept.__getitem__
 
     @property
     def concepts_are_unrelated(self) -> bool:
