@@ -10,6 +10,9 @@ from torch import Tensor
 DEAD = -1e30
 """Stands for log 0 within a pass. It is finite, so that no gradient is NaN."""
 
+_NEGLIGIBLE = -60
+_FEW_NODES = 4
+
 
 class Parents(NamedTuple):
     """A layer's edges, sorted by the node that they lead to."""
@@ -59,9 +62,23 @@ def climb(sliced: Sequence[Tensor], log_weights: Sequence[Tensor]) -> list[Tenso
     below = log_weights[0].new_tensor([DEAD, 0]).expand(len(log_weights[0]), 2)
     terms: list[Tensor] = []
     for children, weights in zip(reversed(sliced), reversed(log_weights), strict=True):
-        below = terms[-1].logsumexp(2) if terms else below
-        terms.append(below.gather(1, children.flatten(1)).view_as(children) + weights[:, None])
+        below = _by_node(terms[-1]) if terms else below
+        # Sums are quickest with the longer of the two axes last in memory.
+        if children.shape[1] > children.shape[2]:
+            reached = below.gather(1, children.mT.flatten(1)).view_as(children.mT).mT
+        else:
+            reached = below.gather(1, children.flatten(1)).view_as(children)
+        terms.append(reached + weights[:, None])
     return terms[::-1]
+
+
+def _by_node(terms: Tensor) -> Tensor:
+    """`logsumexp` over the values. Its `exp` is slow where it underflows, as at every dead end."""
+    if terms.shape[1] <= _FEW_NODES:
+        return terms.logsumexp(2)
+    rows = terms.mT
+    peak = rows.detach().amax(1, keepdim=True)
+    return (rows - peak).clamp_min(_NEGLIGIBLE).exp().sum(1).log() + peak[:, 0]
 
 
 def total(sliced: Sequence[Tensor], log_weights: Sequence[Tensor]) -> Tensor:

@@ -21,7 +21,7 @@ def test_table1_has_twenty_seeds_of_twelve_cells_with_the_papers_recipe(runs):
     assert {(c.epochs, c.lr, c.batch_size) for c in configs} == {(5, 1e-4, 64)}
 
 
-@pytest.mark.parametrize("name", ["table1", "atlas", "sizes"])
+@pytest.mark.parametrize("name", nesy.training.experiments.RECORDINGS)
 def test_the_csv_is_the_records(name):
     with (data_folder() / "results" / name / "runs.csv").open(encoding="utf-8") as file:
         rows = {tuple(row.values()) for row in csv.DictReader(file)}
