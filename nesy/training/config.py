@@ -7,7 +7,7 @@ from pydantic import PlainSerializer, PlainValidator
 
 from nesy.datasets import Occlusion
 from nesy.datasets.tuples import check_digits
-from nesy.logic import TASKS, LimitError, NesyError, Program
+from nesy.logic import LimitError, NesyError, Program
 from nesy.logic.errors import check_choice, check_positive, check_share, check_whole
 from nesy.logic.program import as_program, check_listable
 from nesy.losses import LOSSES
@@ -64,7 +64,7 @@ class Config:
     data: str | None = None
     """A name for the user's own data. None for MNIST."""
     balance: bool | None = None
-    """Whether to draw each label equally often. By default only `mnmath` does."""
+    """Whether to draw each label equally often. Left at None, `train` does so for `mnmath`."""
     validation: bool = False
     """Test on a part of the training examples, and leave the test set alone."""
 
@@ -139,12 +139,6 @@ class Config:
     def matching_family(self) -> str:
         """The family of remappings that those networks can learn."""
         return "any" if MATCHING_FAMILY.get(self.model) == "any" else self.family
-
-    @property
-    def balanced(self) -> bool:
-        """`balance`, with its default settled."""
-        task = TASKS.get(self.program.name)
-        return bool(task and task.balanced) if self.balance is None else self.balance
 
     @property
     def hiding(self) -> Occlusion | None:

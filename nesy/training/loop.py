@@ -19,6 +19,7 @@ from nesy.datasets import (
     tensor_splits,
 )
 from nesy.datasets.images import SIDE
+from nesy.logic import TASKS
 from nesy.logic.errors import NesyError, check_choice, check_whole
 from nesy.logic.program import Program, Source, as_program
 from nesy.models import LeNetEncoder, RemappingMixture
@@ -70,6 +71,9 @@ def train(
     kind = Config.encoder if encoder is None else type(encoder).__name__
     recipe = (model, loss, seed, epochs, lr, batch_size, kind)
     config = Config(as_program(program), *recipe, data="own" if own else None, **settings)
+    task = TASKS.get(config.program.name)
+    if task and task.balanced and config.balance is None and not own:
+        config = replace(config, balance=True)
     if images is not None or isinstance(data, str | os.PathLike):
         side = check_whole("the image size", SIDE if image_size is None else image_size, 1)
         if encoder is None:
@@ -94,7 +98,7 @@ def splits_of(config: Config) -> Splits:
     if hiding := config.hiding:
         data = hiding.splits(seed=config.seed)
     else:
-        data = digit_splits(config.program, seed=config.seed, balance=config.balanced)
+        data = digit_splits(config.program, seed=config.seed, balance=bool(config.balance))
     return data.for_validation(reused=False) if config.validation else data
 
 

@@ -41,7 +41,7 @@ def _stackable(config: Config) -> bool:
     """Is it one exact network and one loss, on data whose size no seed changes?"""
     program = config.program
     terms = (config.entropy, config.reconstruction, config.concept_share, config.concept_labels)
-    dealt = program.partial or len(set(program.sizes)) > 1 or config.balanced
+    dealt = program.partial or len(set(program.sizes)) > 1 or config.balance
     plain = config.model in MODELS and config.network.is_exact(program) and not any(terms)
     return plain and not (dealt or config.hiding)
 

@@ -133,8 +133,7 @@ def test_wide_programs_train(beta, model, loss, tmp_path):
 
 
 def test_mnmath_draws_its_labels_evenly():
-    program = nesy.Program("mnmath")
-    examples = nesy.training.loop.splits_of(nesy.Config(program, validation=True))
+    examples = nesy.train("mnmath", validation=True, epochs=1, size=8, progress=False).data
     worlds, labels = examples.train.worlds.T, examples.train.labels
     assert (labels.bincount() / len(labels)).tolist() == pytest.approx([0.25] * 4, abs=0.03)
     sums, products = (

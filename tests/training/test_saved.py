@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -69,3 +70,11 @@ def test_a_file_that_cannot_be_loaded_is_explained(tmp_path):
     for name, message in messages.items():
         with pytest.raises(nesy.NesyError, match=message):
             nesy.load_model(tmp_path / name)
+
+
+def test_a_file_of_format_1_still_reads_digits():
+    loaded = nesy.load_model(Path(__file__).with_name("format-1.safetensors"), device="cpu")
+    images, labels, _ = nesy.datasets.digit_tuples(nesy.Program("xor"), "test")[:200]
+    readings = loaded.predict(images)
+    assert (readings.label_indices == labels).double().mean() > 0.95
+    torch.testing.assert_close(readings.confidence, torch.full((200, 2), 0.5))
