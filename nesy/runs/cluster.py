@@ -1,11 +1,12 @@
 """Running a sweep's tasks on a Dask cluster."""
 
+import logging
 import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib.metadata import version
 from typing import Any, TypeVar
 
@@ -44,9 +45,9 @@ def on_cluster(
                 "one run has ended several workers in a row, perhaps for want of memory. "
                 "Finished runs are kept: run the command again to resume."
             ) from None
-        except (CancelledError, OSError) as error:
+        except (CancelledError, OSError):
             raise NesyError(
-                f"the cluster at {address} was lost ({error}). Finished runs are kept: run the "
+                f"the cluster at {address} was lost. Finished runs are kept: run the "
                 "command again to resume."
             ) from None
 
@@ -55,6 +56,7 @@ def on_cluster(
 def _connected(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
+        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise NesyError("a cluster needs Dask: pip install 'nesy-shortcuts[cluster]'") from None
     advice = "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
@@ -65,10 +67,9 @@ def _connected(address: str) -> Iterator[Any]:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, OverflowError):
         raise NesyError(f"cannot reach a Dask scheduler at {address}. {advice}") from None
-    try:
+    # Dask logs a traceback for a lost connection, which the caller reports in its own words.
+    with silence_logging_cmgr(logging.CRITICAL), closing(client):
         yield client
-    finally:
-        client.close()
 
 
 def _received(execute: list[Callable[[T], R]]) -> Callable[[T], R]:
