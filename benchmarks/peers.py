@@ -111,7 +111,7 @@ def compare(name: str, limit: float) -> list[dict[str, Any]]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--limit", type=float, default=120, help="seconds for each measurement")
+    parser.add_argument("--limit", type=float, default=100, help="seconds for each measurement")
     parser.add_argument("--out", type=Path, help="also write the table to this CSV file")
     parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()
