@@ -1,6 +1,9 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from nesy.logic.collector import collect_rarely
+
+collect_rarely()
 settings.register_profile(
     "seeded",
     derandomize=True,

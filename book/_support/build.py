@@ -22,6 +22,7 @@ from plotly_bundle import write_plotly
 from posters import add_posters
 
 ROOT = Path(__file__).resolve().parents[2]
+_KERNEL_START = "from nesy.logic.collector import collect_rarely; collect_rarely()"
 
 
 def build(out: Path, parameters: dict[str, Any]) -> None:
@@ -68,6 +69,7 @@ def _execute(path: Path, parameters: dict[str, Any], repository: str | None) -> 
             progress_bar=False,
             cwd=empty,
             config=local,
+            extra_arguments=[f"--IPKernelApp.exec_lines={_KERNEL_START}"],
             shutdown_kernel="immediate",
         )
     make_static(notebook, path.name)

@@ -29,11 +29,11 @@ class OverSeeds(NamedTuple):
     @property
     def margin(self) -> float | None:
         """Half the width of the mean's 95% t interval."""
-        from scipy.stats import t
+        from scipy.special import stdtrit
 
         if self.sd is None:
             return None
-        return float(t.ppf(0.975, self.seeds - 1)) * self.sd / math.sqrt(self.seeds)
+        return float(stdtrit(self.seeds - 1, 0.975)) * self.sd / math.sqrt(self.seeds)
 
 
 def plus_minus(mean: float | None, spread: float | None, scale: float, digits: int) -> str:

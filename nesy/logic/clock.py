@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Real
 
+from nesy.logic.collector import without_collection
 from nesy.logic.errors import LimitError, NesyError
 
 # A search recurses once or twice for each concept and value.
@@ -33,7 +34,8 @@ class Clock:
         self._deadline = min(outer, time.monotonic() + share * self.limit)
         sys.setrecursionlimit(max(depth, _RECURSION))
         try:
-            yield
+            with without_collection():
+                yield
         except RecursionError:
             raise OutOfBudgetError("the search is past the limit of its depth") from None
         finally:

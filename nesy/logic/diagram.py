@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from nesy.logic import limits
+from nesy.logic.collector import without_collection
 from nesy.logic.errors import LimitError
 
 World = tuple[int, ...]
@@ -134,18 +133,6 @@ class Diagram:
         return Diagram((*self.layers[:-1], last), leaves)
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A diagram is millions of small tuples and no cycle. Looking for one would double the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 class Builder:
     """Builds diagrams over the same concepts, and stops once they have cost too much."""
 
@@ -153,7 +140,7 @@ class Builder:
         self.sizes, self._budget = tuple(sizes), budget
         self._spent = 0
 
-    @_without_collection()
+    @without_collection()
     def unfold(
         self,
         start: Hashable,

@@ -14,6 +14,7 @@ import torch
 from joblib import Parallel, cpu_count, delayed
 from tqdm.auto import tqdm
 
+from nesy.logic.collector import collect_rarely
 from nesy.logic.errors import check_whole
 from nesy.runs.cluster import on_cluster
 from nesy.runs.store import R, Store
@@ -98,15 +99,16 @@ def _each(execute: Callable[[C], R], configs: tuple[C, ...]) -> list[R]:
 
 def _work(execute: Callable[[C], list[R]], task: C, caller: int) -> list[R]:
     if os.getpid() != caller:
-        _end_with(os.getppid())
+        _start_worker(os.getppid())
     return execute(task)
 
 
 @cache
-def _end_with(parent: int) -> None:
-    """A killed caller cannot stop its workers, so each one watches for that itself."""
+def _start_worker(parent: int) -> None:
+    collect_rarely()
 
     def watch() -> None:
+        """A killed caller cannot stop its workers, so each one watches for that itself."""
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)

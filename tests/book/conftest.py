@@ -43,7 +43,9 @@ def address(site):
 
 @pytest.fixture(scope="session")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    # The shell is Chromium without its toolbar, which takes a second to start for every test.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         pytest.skip("the browser tests need chromium on the PATH")
     with sync_playwright() as playwright:

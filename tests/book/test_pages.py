@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 BOOK = Path(__file__).parents[2] / "book"
 PHONE = {"width": 390, "height": 800}
+# Only the tests' own build is known to have a repository.
+OWN_BUILD = "NESY_SITE" not in os.environ or os.environ.get("NESY_REPOSITORY") == "owner/name"
 NOTEBOOKS = sorted(BOOK.glob("*.ipynb"))
 PAGES = [
     path.relative_to(BOOK).with_suffix(".html").as_posix()
@@ -37,10 +39,19 @@ def figures_asked_for(name):
     return max(1, sum(bool(re.search(r"^nesy\.(plots|widgets)\.", code, re.M)) for code in cells))
 
 
+def check_colab_button(page, site, notebook):
+    link = page.get_by_role("link", name="Open in Colab").get_attribute("href")
+    _, _, published = link.partition("/github/owner/name/blob/gh-pages/")
+    assert Path(published).name == notebook.name
+    assert "https://github.com/owner/name" in (site / published).read_text()
+
+
 @pytest.mark.parametrize("name", PAGES)
-def test_a_page_draws_its_figures_with_no_network(page, name):
+def test_a_page_has_its_colab_button_and_draws_its_figures_with_no_network(page, site, name):
     page.set_viewport_size(PHONE)
     page.goto(name)
+    if OWN_BUILD and (notebook := (BOOK / name).with_suffix(".ipynb")).exists():
+        check_colab_button(page, site, notebook)
     blocks = page.locator(".nesy-figure, .nesy-widget")
     assert blocks.count() >= figures_asked_for(name)
     for block in blocks.all():
@@ -54,17 +65,6 @@ def test_a_page_draws_its_figures_with_no_network(page, name):
     for text in page.locator(".cell_output").all_inner_texts():
         assert not re.search(r"%\||widget>|Widget\(|object at 0x", text)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-
-
-def test_each_notebook_has_a_colab_button_for_its_published_copy(page, site):
-    if "NESY_SITE" in os.environ and os.environ.get("NESY_REPOSITORY") != "owner/name":
-        pytest.skip("only the tests' own build is known to have a repository")
-    for path in NOTEBOOKS:
-        page.goto(f"{path.stem}.html")
-        link = page.get_by_role("link", name="Open in Colab").get_attribute("href")
-        _, _, published = link.partition("/github/owner/name/blob/gh-pages/")
-        assert Path(published).name == path.name
-        assert "https://github.com/owner/name" in (site / published).read_text()
 
 
 def test_the_slider_plays_and_takes_keys(page):

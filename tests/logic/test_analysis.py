@@ -1,5 +1,6 @@
 """Published counts, closed forms and the paper's examples."""
 
+import gc
 import json
 import random
 from collections import Counter
@@ -211,3 +212,14 @@ def test_the_headline_claims_no_more_than_was_asked():
         "xor has no shortcuts in the given set."
     )
     assert "lacks the identity" in repr(analyse("xor", remappings=[lambda a, b: (1 - a, 1 - b)]))
+
+
+@pytest.mark.parametrize("was_on", [True, False])
+@pytest.mark.parametrize("time_limit", [1e-9, 30])
+def test_an_analysis_leaves_the_collector_as_it_was(was_on, time_limit):
+    (gc.enable if was_on else gc.disable)()
+    try:
+        analyse("(a + b) % 3", "separate", values=4, time_limit=time_limit)
+        assert gc.isenabled() == was_on
+    finally:
+        gc.enable()

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import torch
@@ -23,6 +24,9 @@ from nesy.starvation.run import Run, quantiles
 from nesy.starvation.scoring import error_norms
 
 VALIDATION = 500
+
+# The runs of a sweep share their validation and test sets, which take seconds to draw.
+_held_out = lru_cache(maxsize=2)(held_out)
 
 
 def run_puzzles(
@@ -50,12 +54,12 @@ def run_puzzles(
     with repeatable(config.seed, device):
         drawn = examples(task, config.size, share, seed=config.seed)
         training, model = encode(drawn), _network(config, drawn[0])
-        sets = held_out(task, share, min(VALIDATION, config.test_size), split="validation")
+        sets = _held_out(task, share, min(VALIDATION, config.test_size), split="validation")
         watched = [(sets[name], encode(sets[name])) for name in ("training", "breaking")]
         checkpoint = Checkpoint(checkpoints, config) if checkpoints else None
         fitting = Fitting(model, recipe, device, validate)
         curve = fitting.run(training, checkpoint=checkpoint, progress=progress)
-        sets = held_out(task, share, config.test_size)
+        sets = _held_out(task, share, config.test_size)
         tests = {name: mark(drawn, answers(encode(drawn))[0]) for name, drawn in sets.items()}
         errors = quantiles(error_norms(*answers(training)))
     if checkpoint:
