@@ -50,7 +50,9 @@ def browser():
         pytest.skip("the browser tests need chromium on the PATH")
     with sync_playwright() as playwright:
         blocked = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=path, args=[blocked])
+        # No test keeps Pyodide for long enough to repay the optimising compiler.
+        baseline = "--js-flags=--liftoff-only"
+        yield playwright.chromium.launch(executable_path=path, args=[blocked, baseline])
 
 
 @contextmanager

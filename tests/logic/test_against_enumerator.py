@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 from itertools import combinations
 from math import prod
 
@@ -99,7 +99,7 @@ def test_the_whole_analysis(family, method, cases=120, first=0):
         assert analysis.completely_aware == enumerator.completely_aware(listed), seed
         check_weak_verdict(analysis.weak, listed, support, uniform)
 
-        pin = partial(enumerator.pin, sizes=sizes, family=family, **declared)
+        pin = cache(partial(enumerator.pin, sizes=sizes, family=family, **declared))
         pins = {pin(name and "abcd".index(name), value) for name, value in analysis.labels.values}
         assert all(enumerator.moved(images, support, pin) & pins for images in listed[1:]), seed
         assert analysis.labels_needed == enumerator.labels_needed(listed, support, pin), seed
