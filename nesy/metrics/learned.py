@@ -89,7 +89,7 @@ def learned_remapping(predictions: Predictions, program: Program) -> Learned:
     if changes_label:
         return verdict("unfit", "no remapping: its reading of some world changes the label")
     if not fit.beats_guessing:
-        return verdict("unknown", "concepts that so few examples of each label cannot show")
+        return verdict("unknown", "concepts that these examples are too few to judge")
     if moves:
         listed = ", ".join(move.words for move in moves[:8]) + (", …" if len(moves) > 8 else "")
         return verdict("shortcut", f"the shortcut {listed}")

@@ -84,6 +84,16 @@ def test_every_answer_in_the_table_reaches_training(unlabelled, cli, tmp_path):
     assert "--concept-labels 35 --prototypes" in repr(more)
 
 
+def test_the_lines_are_the_files_own_below_a_title_and_an_empty_row(unlabelled):
+    table = unlabelled[1]()
+    predictor = nesy.train(RULE, data=table, **QUICK).predictor
+    plain = next_labels(predictor, table, 5).questions
+    header, *rows = table.read_text().splitlines()
+    table.write_text("\n".join(["Scenes of March", header, ",,,", *rows]))
+    moved = next_labels(predictor, table, 5).questions
+    assert [(q.line, q.image) for q in moved] == [(q.line + 2, q.image) for q in plain]
+
+
 def test_a_table_with_nothing_left_says_so_and_bad_input_is_refused(scenes, tmp_path):
     predictor = nesy.train(RULE, data=scenes, **QUICK).predictor
     assert "labelled already" in repr(next_labels(predictor, scenes))
