@@ -14,6 +14,7 @@ from nesy.models.lenet import LeNetEncoder
 from nesy.models.mlp import MLPEncoder
 from nesy.models.pretrained import Backbone
 from nesy.models.remapping_mixture import RemappingMixture
+from nesy.models.text import TextEncoder
 
 MODELS: dict[str, type[ConceptModel]] = {
     "independent": Independent,
@@ -46,4 +47,5 @@ __all__ = [
     "RemappingMixture",
     "Sequential",
     "Table",
+    "TextEncoder",
 ]

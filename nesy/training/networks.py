@@ -5,6 +5,7 @@ import inspect
 import operator
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +16,7 @@ from nesy.logic import NesyError
 from nesy.models import ConceptModel, LeNetEncoder, MLPEncoder
 from nesy.models.wiring import Wiring, readers
 from nesy.training.config import Config
+from nesy.training.parts import name_of
 from nesy.training.trajectory import PROBE
 
 _SAMPLE = 4096
@@ -31,27 +33,20 @@ def sample_of(examples: ImageTuples) -> Tensor:
 def network(config: Config, inputs: Tensor) -> ConceptModel:
     """A network on the CPU, for inputs such as `inputs`, (n, ...)."""
     program, family = config.program, config.family
-    encoder = first = _encoder(config, inputs)
+    given = MLPEncoder if config.frozen else config.code("encoder")
+    encoder = first = new_encoder(given, inputs)
     if family == "separate" or any(readers(program, family)):
-        others = [_encoder(config, inputs) for _ in range(max(readers(program, family)))]
+        others = [new_encoder(given, inputs) for _ in range(max(readers(program, family)))]
         encoder = Wiring(program, family, iter([first, *others]).__next__)
-    some = inputs[: len(program.inputs)].cpu()
-    try:
-        with torch.no_grad():
-            features = first(some)[0].numel()
-    except RuntimeError as error:
-        raise NesyError(
-            f"the encoder fails on a batch of shape {tuple(some.shape)}: {error}"
-        ) from error
+    features = width_of(first, inputs[: len(program.inputs)])
     _check_hyperparameters(config)
     built: ConceptModel = config.code("model")(program, encoder, features, family)
     return built
 
 
-def _encoder(config: Config, inputs: Tensor) -> nn.Module:
+def new_encoder(given: Any, inputs: Tensor) -> nn.Module:
     """A module may be pretrained, and is copied. A factory gives new weights each time."""
-    given = config.code("encoder")
-    if given is MLPEncoder or config.frozen:
+    if given is MLPEncoder:
         check_pixels(inputs)
         return MLPEncoder(inputs)
     if given is LeNetEncoder:
@@ -60,8 +55,19 @@ def _encoder(config: Config, inputs: Tensor) -> nn.Module:
         return LeNetEncoder(*inputs.shape[1:3])
     encoder = copy.deepcopy(given) if isinstance(given, nn.Module) else given()
     if not isinstance(encoder, nn.Module):
-        raise NesyError(f"the encoder factory {config.encoder} must return a torch.nn.Module")
+        raise NesyError(f"the encoder factory {name_of(given)} must return a torch.nn.Module")
     return encoder.cpu().eval()
+
+
+@torch.no_grad()
+def width_of(encoder: nn.Module, inputs: Tensor) -> int:
+    """How many features it makes of one input."""
+    try:
+        return int(encoder(inputs.cpu())[0].numel())
+    except RuntimeError as error:
+        raise NesyError(
+            f"the encoder fails on a batch of shape {tuple(inputs.shape)}: {error}"
+        ) from error
 
 
 def _check_hyperparameters(config: Config) -> None:
