@@ -33,17 +33,11 @@ def pick(
             f"{program.name} has the inputs {', '.join(program.inputs)}, and each needs features "
             "of its own. Put {} for an input's name in the pattern, as in '{}_*'."
         )
-    found = tuple(_matching(patterns.replace("{}", name), header) for name in program.inputs)
+    found = tuple(matching(patterns.replace("{}", name), header, taken) for name in program.inputs)
     if len(counts := {len(names) for names in found}) > 1:
         raise NesyError(
             f"every input needs the same number of features, and not from {min(counts)} to "
             f"{max(counts)}"
-        )
-    answers = {name.casefold() for name in taken}
-    if leaks := [name for names in found for name in names if name.casefold() in answers]:
-        raise NesyError(
-            f"the column {leaks[0]!r} holds a label, a true concept or the split, and cannot be a "
-            f"feature too. Narrow the pattern {patterns!r}."
         )
     return found
 
@@ -88,8 +82,8 @@ def answers_of(program: Program, labels: Tensor, worlds: Tensor) -> dict[str, Te
     return found
 
 
-def _matching(patterns: str, header: Sequence[str]) -> tuple[str, ...]:
-    """In an order that does not depend on the table's."""
+def matching(patterns: str, header: Sequence[str], taken: Collection[str]) -> tuple[str, ...]:
+    """One input's columns, in an order that does not depend on the table's."""
     found: list[str] = []
     for pattern in filter(None, map(str.strip, patterns.split(","))):
         wanted = pattern.casefold()
@@ -104,6 +98,12 @@ def _matching(patterns: str, header: Sequence[str]) -> tuple[str, ...]:
         found += natural_order(names)
     if not found:
         raise NesyError("the features name no column. Give names or patterns, as in 'f*'.")
+    answers = {name.casefold() for name in taken}
+    if leaks := [name for name in found if name.casefold() in answers]:
+        raise NesyError(
+            f"the column {leaks[0]!r} holds a label, a true concept or the split, and cannot be a "
+            f"feature too. Narrow the pattern {patterns!r}."
+        )
     return (*dict.fromkeys(found),)
 
 

@@ -90,11 +90,16 @@ def image_folder(
     return Splits(train, test, unseen, name, (*notes,), scales)
 
 
-def image_files(folder: Path) -> Iterator[Path]:
-    """Every image under `folder`, through links. Those that Pillow cannot read are listed too."""
-    endings = _UNSUPPORTED | {
+def image_endings() -> set[str]:
+    """The suffixes of images' files, in lower case."""
+    return _UNSUPPORTED | {
         ending for ending, kind in Image.registered_extensions().items() if kind in Image.OPEN
     }
+
+
+def image_files(folder: Path) -> Iterator[Path]:
+    """Every image under `folder`, through links. Those that Pillow cannot read are listed too."""
+    endings = image_endings()
     # A link back to a folder above would bring in the other classes, without end.
     visited = set(folder.resolve().parents)
     for at, folders, names in os.walk(folder, onerror=_unreadable, followlinks=True):

@@ -108,7 +108,7 @@ def read_table(
         "labels": [sheet.name(column) for column in parts],
         "true values": [sheet.name(column) for column in truths if column is not None],
     }
-    said = "; ".join(f"{role} from {_listed(used)}" for role, used in roles.items() if used)
+    said = "; ".join(f"{role} from {listed(used)}" for role, used in roles.items() if used)
     notes.append(f"Columns read: {said}.")
     splits = replace(splits, notes=(*notes,), scales=images.scales, features=names)
     columns = [
@@ -152,24 +152,29 @@ def named_files(path: Path, program: Program) -> Iterator[Path]:
     """Every image that a table names. The table is read only once the first is asked for."""
     program = for_table(program, path)
     rows = path_cells(read_paths(path, program), program)
-    yield from map(Path, {_file(path, cell) for row in rows for cell in row})
+    yield from map(Path, {image_path(path.parent, cell) for row in rows for cell in row})
 
 
 def named_images(sheet: Sheet, program: Program, **how: Any) -> tuple[Images, Tensor]:
-    """Each file that `sheet` names, read once by `load_images`, and each row's indices in them."""
-    rows, firsts = path_cells(sheet, program), dict[str, int]()
+    """`images_in` the columns of a program's inputs."""
+    return images_in(sheet, _path_columns(sheet, program), sheet.path.parent, **how)
+
+
+def images_in(
+    sheet: Sheet, columns: Sequence[int], root: Path, **how: Any
+) -> tuple[Images, Tensor]:
+    """Each file that `columns` name, read once by `load_images`, and each row's indices in them."""
+    rows, firsts = list(zip(*(sheet.columns[c] for c in columns), strict=True)), dict[str, int]()
     for row, paths in enumerate(rows):
-        for name, cell in zip(program.inputs, paths, strict=True):
+        for column, cell in zip(columns, paths, strict=True):
             if not cell:
-                raise sheet.fault(row, f"the column {name} has no image")
+                raise sheet.fault(row, f"the column {sheet.name(column)} has no image")
             firsts.setdefault(cell, row)
-    files, first_rows = [_file(sheet.path, cell) for cell in firsts], list(firsts.values())
+    files, first_rows = [image_path(root, cell) for cell in firsts], list(firsts.values())
     for file, row in zip(files, first_rows, strict=True):
         if not os.path.isfile(file):  # noqa: PTH113 (Path's version raises on a long name)
             raise sheet.fault(row, f"no such image: {file}. Paths are relative to the table.")
-    images = load_images(
-        files, place=lambda i: f"{sheet.path}, line {sheet.lines[first_rows[i]]}", **how
-    )
+    images = load_images(files, place=lambda i: sheet.where(first_rows[i]), **how)
     places = {cell: index for index, cell in enumerate(firsts)}
     return images, torch.tensor([[places[cell] for cell in paths] for paths in rows])
 
@@ -208,7 +213,7 @@ def _sides(sheet: Sheet, column: int) -> tuple[Tensor, Tensor]:
     return train, test
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     if len(names) <= 24:
         return ", ".join(names)
     return f"{names[0]}, {names[1]}, … {names[-1]} ({len(names):,} columns)"
@@ -218,6 +223,6 @@ def _path_columns(sheet: Sheet, program: Program) -> list[int]:
     return [sheet.place(*names) for names in path_names(program).values()]
 
 
-def _file(table: Path, cell: str) -> str:
+def image_path(root: Path, cell: str) -> str:
     # A table made on Windows has backslashes.
-    return str(table.parent / os.path.expanduser(cell.replace("\\", "/")))  # noqa: PTH111
+    return str(root / os.path.expanduser(cell.replace("\\", "/")))  # noqa: PTH111

@@ -4,6 +4,7 @@ import csv
 import errno
 import io
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,6 +15,8 @@ from pathlib import Path
 from nesy.logic import NesyError
 
 Folder = str | os.PathLike[str]
+
+_NEGATIVE = re.compile(r"-(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 
 
 def make_folder(folder: Path) -> None:
@@ -73,7 +76,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 
 def _as_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
+    risky = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r"))
+    return f"'{cell}" if risky and not _NEGATIVE.fullmatch(str(cell)) else cell
 
 
 def _is_stream(path: Path) -> bool:

@@ -66,6 +66,11 @@ class Sheet:
             raise self.header_fault(f"no column is named {aliases[0]!r}")
         return found
 
+    def require(self, names: Sequence[str]) -> None:
+        """Refuse a table that lacks one of these columns."""
+        if any(self.column(name) is None for name in names):
+            raise _missing(self.path, self.header or [], {name: [name] for name in names})
+
     def name(self, column: int) -> str:
         """A column's name, or its number where it has none."""
         return (self.header and self.header[column]) or f"column {column + 1}"
@@ -97,6 +102,10 @@ class Sheet:
         columns = {place: [cells[row] for row in rows] for place, cells in self.columns.items()}
         return replace(self, lines=[self.lines[row] for row in rows], columns=columns)
 
+    def with_column(self, name: str, cells: list[str]) -> Sheet:
+        header = [*(self.header or ()), name]
+        return replace(self, header=header, columns={**self.columns, len(header) - 1: cells})
+
     def without_first_row(self) -> Sheet:
         columns = {place: cells[1:] for place, cells in self.columns.items()}
         return replace(self, lines=self.lines[1:], columns=columns)
@@ -107,8 +116,11 @@ class Sheet:
         first = [cells[0] for cells in self.columns.values()]
         return self.header is None and len(self) > 1 and first == [*map(str, range(len(first)))]
 
+    def where(self, row: int) -> str:
+        return f"{self.path}, line {self.lines[row]}"
+
     def fault(self, row: int, message: str) -> NesyError:
-        return fault(self.path, self.lines[row], message)
+        return NesyError(f"{self.where(row)}: {message}")
 
     def header_fault(self, message: str) -> NesyError:
         return fault(self.path, self.header_line, message)
@@ -124,19 +136,25 @@ def packed_world(cell: str, concepts: Sequence[Concept]) -> World:
 
 
 def read_named(
-    path: Path, required: Columns, optional: Sequence[str] = (), *, headerless: bool = False
+    path: Path,
+    required: Columns,
+    optional: Sequence[str] = (),
+    *,
+    headerless: bool = False,
+    whole: bool = False,
 ) -> Sheet:
     """The `required` columns of a table or a JSON Lines file, and any with an `optional` name.
 
-    With `headerless`, a table of numbers with no header is read whole.
+    With `whole` it has every other column too. With `headerless`, a table of numbers with no header
+    is read whole.
     """
     known = {name.casefold() for name in chain(*required.values(), optional)}
     with open_text(path) as file:
         top = _top(path, file)
         if top and top[0][1].lstrip().startswith("{"):
-            sheet = _from_json(path, file, required, known)
+            sheet = _from_json(path, file, required, None if whole else known)
         elif layout := layouts.by_names(path, top, required, known):
-            sheet = _from_rows(path, file, layout, known)
+            sheet = _from_rows(path, file, layout, known, whole=whole)
         elif headerless and (layout := layouts.by_values(path, top)) and layout.header is None:
             sheet = _from_rows(path, file, layout)
         elif top:
@@ -219,14 +237,20 @@ def _top(path: Path, file: TextIO) -> list[Line]:
 
 
 def _from_rows(
-    path: Path, file: TextIO, layout: Layout, known: set[str] | None = None, most: int | None = None
+    path: Path,
+    file: TextIO,
+    layout: Layout,
+    known: set[str] | None = None,
+    most: int | None = None,
+    whole: bool = False,
 ) -> Sheet:
     """The columns with a `known` name, or all of them, up to `most` cells."""
     rows, header = delimited_rows(path, file, layout, known), None
     if layout.header is not None:
         header = [unquoted(name.strip()) for name in next(rows)[1]]
     width = len(header) if header else layout.width
-    places = [i for i in range(width) if not (known and header) or header[i].casefold() in known]
+    kept = None if whole else known
+    places = [i for i in range(width) if not (kept and header) or header[i].casefold() in kept]
     sheet = Sheet(path, header, layout.start, [], {place: [] for place in places})
     # A few rows at a time, so that the columns which are not wanted never fill the memory.
     while some := list(islice(rows, _BLOCK)):
@@ -243,7 +267,7 @@ def _from_rows(
     return sheet
 
 
-def _from_json(path: Path, file: TextIO, required: Columns, known: set[str]) -> Sheet:
+def _from_json(path: Path, file: TextIO, required: Columns, known: set[str] | None) -> Sheet:
     """A key that only some lines have is blank on the others."""
     names: dict[str, list[str]] = {}
     lines: list[int] = []
@@ -256,7 +280,7 @@ def _from_json(path: Path, file: TextIO, required: Columns, known: set[str]) -> 
             names |= {
                 key: [""] * len(lines)
                 for key in keys
-                if key.casefold() in known and key not in names
+                if (known is None or key.casefold() in known) and key not in names
             }
         for name, cells in names.items():
             cells.append("" if (value := record.get(name)) is None else str(value).strip())
