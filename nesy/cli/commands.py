@@ -14,9 +14,11 @@ from nesy.cli import (
     atlas,
     audit,
     census,
+    groups,
     label,
     predict,
     reproduce,
+    select,
     sizes,
     starve,
     study,
@@ -24,7 +26,10 @@ from nesy.cli import (
 )
 from nesy.logic import NesyError
 
-_COMMANDS = (analyse, train, predict, audit, label, reproduce, atlas, census, starve, sizes, study)
+_COMMANDS = (
+    *(analyse, train, predict, audit, label, reproduce, atlas, census, sizes, study),
+    *(starve, groups, select),
+)
 _NO_MEMORY = re.compile("can't allocate memory|out of memory")
 
 

@@ -4,12 +4,18 @@ import json
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from nesy.cli.options import add_device, add_sweep, given, whole_numbers
+from nesy.cli.options import add_sweep, given, whole_numbers
+from nesy.cli.tables import add_plot, add_table, table_settings
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("task", metavar="TASK", help="lego-pair, lego-constant, pvr, digits, celeba or multinli")
+    add(
+        "task",
+        metavar="TASK",
+        help="lego-pair, lego-constant, pvr, digits, cars-and-trucks, celeba, cebab, multinli, or "
+        "a table of your own",
+    )
     add("--sizes", type=whole_numbers, metavar="N,N", help="training examples (default: by task)")
     add(
         "--share",
@@ -26,14 +32,14 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--start", type=int, metavar="N", help="the random set that selection adds to")
     add("--recipe", help="small (default) or paper")
-    add("--data", type=Path, metavar="PATH", help="CelebA's folder, or MultiNLI's file")
-    add("--weights", metavar="NAME", help="a pretrained model: its name on the hub, or a folder")
+    add("--data", type=Path, metavar="PATH", help="your copy of a named task's data")
+    add("--weights", metavar="NAME", help="a pretrained model's name or folder, as --encoder")
     add("--steps", type=int, metavar="N", help="updates per run (default: the recipe's)")
-    add("--lr", type=float, metavar="X", help="the learning rate (default: the recipe's)")
     add("--weight-decay", type=float, metavar="X", help="(default: the recipe's)")
     add("--test-size", type=int, metavar="N", help="examples in each test set or group")
     add_sweep(parser, seeds=5, out="results/starvation", stack=False)
-    add_device(parser)
+    add_plot(parser)
+    add_table(parser, "passes at every size, in place of --steps (default: the recipe's)")
 
 
 def run(options: Namespace) -> str:
@@ -41,23 +47,18 @@ def run(options: Namespace) -> str:
     from nesy.starvation import Summary, starve
 
     names = ("sizes", "share", "selection", "start", "recipe", "data", "weights", "steps")
-    settings = given(
-        options,
-        *names,
-        "lr",
-        "weight_decay",
-        "test_size",
-        "seeds",
-        "jobs",
-        "device",
-        "cluster",
-        "out",
-    )
+    rest = ("weight_decay", "test_size", "seeds", "jobs", "cluster", "out")
     csv = str(Path(options.out) / "runs.csv")
-    if options.data:
-        make_room(Path(csv), options.data)
-    runs = starve(options.task, **settings)
+    if Path(csv).exists():
+        make_room(Path(csv), options.data, Path(options.task))
+    if options.plot:
+        from nesy.plots import saving, selection_curves, size_curves
+
+        saving.check(options.plot, options.data, Path(options.task))
+    runs = starve(options.task, **given(options, *names, *rest), **table_settings(options))
     summary = Summary.of(runs)
+    if options.plot:
+        saving.save((selection_curves if runs[0].groups else size_curves)(runs), options.plot)
     if options.json:
         rows = [run.summary() for run in runs]
         return json.dumps({"runs": len(runs), "csv": csv, "cells": summary.to_rows(), "rows": rows})

@@ -58,7 +58,7 @@ class Tabular(ABC):
         return "\n".join(_latex(sheet, notes) for sheet in self._sheets())
 
     def __repr__(self) -> str:
-        notes = "\n".join(fill(note, 100) for note in (self._key("*"), *self._warnings()))
+        notes = "\n".join(fill(note, 100) for note in (self._key("*"), *self._warnings()) if note)
         return "\n\n".join([*map(_text, self._sheets()), notes]).rstrip()
 
     def _repr_html_(self) -> str:

@@ -1,6 +1,7 @@
 """The groups of a vision or language task."""
 
 from collections.abc import Sequence
+from textwrap import wrap
 from typing import Any
 
 import torch
@@ -12,8 +13,11 @@ from nesy.plots import theme
 from nesy.plots.digits import picture
 from nesy.plots.seeds import grouped
 from nesy.plots.sliders import add_slider
-from nesy.starvation import Run
+from nesy.starvation import GroupReport, Run
 from nesy.starvation.summary import by_cell
+
+_GROUP = theme.TESTS["training"]._replace(name="group")
+_WORST = theme.TESTS["breaking"]._replace(name="lowest group")
 
 
 def group_accuracies(runs: Sequence[Run]) -> go.Figure:
@@ -28,7 +32,7 @@ def group_accuracies(runs: Sequence[Run]) -> go.Figure:
     groups, largest = runs[0].groups, max(by_size)
     figure = theme.panels([""], 1, 60 + 62 * len(groups)).add_traces(_dots(by_size[largest]))
     figure.frames = [go.Frame(name=str(n), data=_dots(sized)) for n, sized in by_size.items()]
-    names = [f"{g.label}, {'cue' if g.cue else 'no cue'}<br>{g.tested:,} tested" for g in groups]
+    names = [f"{_wrapped(group.title)}<br>{group.tested:,} tested" for group in groups]
     figure.update_yaxes(tickvals=list(range(len(names))), ticktext=names, showgrid=False)
     figure.update_yaxes(range=(len(names) - 0.5, -0.5))
     figure.update_xaxes(range=(-0.02, 1.02), tickformat=".0%", title="accuracy")
@@ -39,9 +43,45 @@ def group_accuracies(runs: Sequence[Run]) -> go.Figure:
     spans = [
         f"{name.replace('<br>', ', ')}: {min(found):.0%} to {max(found):.0%}"
         for index, name in enumerate(names)
-        if (found := [run.groups[index].accuracy for run in by_size[largest]])
+        if (found := [g.accuracy for run in by_size[largest] if (g := run.groups[index]).tested])
     ]
     return theme.finish(figure, f"Group accuracy at {largest:,} examples. {'; '.join(spans)}.")
+
+
+def group_intervals(report: GroupReport) -> go.Figure:
+    """Each group's test accuracy with its 95% interval, in a panel for each method.
+
+    Each method's lowest group is marked. A group with no test example has no dot.
+    """
+    count, results = len(report.methods[0].groups), report.methods
+    figure = theme.panels([result.method for result in results], 1, 75 + 30 * count)
+    said = []
+    for index, result in enumerate(results):
+        tested = {row: group for row, group in enumerate(result.groups) if group.tested}
+        lowest = min(tested, key=lambda row: tested[row].accuracy)
+        for style in (_GROUP, _WORST):
+            rows = {row: g for row, g in tested.items() if (row == lowest) == (style is _WORST)}
+            dots = go.Scatter(
+                x=[group.accuracy for group in rows.values()],
+                y=list(rows),
+                name=style.name,
+                mode="markers",
+                marker={"color": style.colour, "symbol": style.symbol, "size": 9},
+                error_x={
+                    "arrayminus": [group.accuracy - group.low for group in rows.values()],
+                    "array": [group.high - group.accuracy for group in rows.values()],
+                    "width": 3,
+                },
+                text=[f"{g.trained_on:,} in training, {g.tested:,} tested" for g in rows.values()],
+                hovertemplate="%{x:.1%}: %{text}<extra></extra>",
+            )
+            figure.add_trace(dots, **theme.place(index, 1))
+        said.append(f"{result.method}: {tested[lowest].accuracy:.0%} on {tested[lowest].name}")
+    names = [_wrapped(group.name) for group in results[0].groups]
+    figure.update_yaxes(tickvals=list(range(count)), ticktext=names, range=(count - 0.5, -0.5))
+    figure.update_xaxes(range=(-0.02, 1.03), tickformat=".0%")
+    figure.update_xaxes(title="test accuracy", row=len(results))
+    return theme.finish(figure, f"The lowest group of each method. {'; '.join(said)}.")
 
 
 def typical_images(
@@ -80,6 +120,11 @@ def typical_images(
     return theme.finish(figure, f"The most and least typical images of: {', '.join(ranked)}.")
 
 
+def _wrapped(name: str) -> str:
+    """On two lines, so that it leaves room on a phone."""
+    return "<br>".join(map(theme.text, wrap(name, max(16, len(name) // 2 + 4))))
+
+
 def _dots(runs: Sequence[Run]) -> list[go.Scatter]:
     traces = []
     for place, (selection, style) in enumerate(theme.SELECTIONS.items()):
@@ -88,6 +133,7 @@ def _dots(runs: Sequence[Run]) -> list[go.Scatter]:
             (group, row + 0.27 * (place - 1.5 + (turn + 0.5) / len(chosen)), run.config.seed)
             for turn, run in enumerate(chosen)
             for row, group in enumerate(run.groups)
+            if group.tested
         ]
         spans = [(g.accuracy - g.interval[0], g.interval[1] - g.accuracy) for g, _, _ in marks]
         bars = {

@@ -8,21 +8,29 @@ from plotly import graph_objects as go
 from nesy.logic.errors import NesyError, check_choice, check_whole
 from nesy.runs.writing import Folder, make_room, write_atomically
 
-FORMATS = ("pdf", "png", "svg")
+FORMATS = ("pdf", "png", "svg", "html")
+
+
+def check(path: Path, *inputs: Path | None) -> str:
+    """The kind of file to write. Refuse one that cannot be written, or that is among `inputs`."""
+    check_choice("kind of file", kind := path.suffix.lower().lstrip("."), FORMATS)
+    if kind != "html" and not find_spec("kaleido"):
+        raise NesyError("saving a figure needs Kaleido: pip install 'nesy-shortcuts[figures]'")
+    make_room(path.expanduser(), *inputs)
+    return kind
 
 
 def save(figure: go.Figure, path: Folder, *, width: int = 640) -> Path:
-    """Write `figure` as PDF, PNG or SVG, by the suffix of `path`, `width` pixels wide.
+    """Write `figure` as PDF, PNG, SVG or HTML, by the suffix of `path`, `width` pixels wide.
 
     An animation is saved at the step that it opens on, without its controls. A PNG has three dots
-    for each pixel. It needs the `figures` extra, and Chrome or Chromium.
+    for each pixel. All but HTML need the `figures` extra, and Chrome or Chromium.
     """
     path = Path(path).expanduser()
-    check_choice("kind of file", kind := path.suffix.lower().lstrip("."), FORMATS)
     check_whole("the width", width, 100, 10_000)
-    if not find_spec("kaleido"):
-        raise NesyError("saving a figure needs Kaleido: pip install 'nesy-shortcuts[figures]'")
-    make_room(path)
+    if (kind := check(path)) == "html":
+        write_atomically(path, figure.to_html(default_width=width, auto_play=False))
+        return path
     import kaleido
     from kaleido.errors import ChromeNotFoundError
 

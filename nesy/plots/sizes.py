@@ -10,8 +10,9 @@ from nesy import training
 from nesy.logic.errors import NesyError, check_choice
 from nesy.plots import theme
 from nesy.plots.seeds import Dot, grouped, means, seeded
-from nesy.starvation import TASKS, Run
+from nesy.starvation import Run
 from nesy.starvation.summary import by_cell
+from nesy.starvation.tasks import task_named
 
 _HIDDEN = theme.TESTS["breaking"]
 
@@ -128,7 +129,7 @@ def _panels(runs: Sequence[Run], reasoning: bool) -> dict[str, list[Run]]:
     panels = grouped(runs, lambda run: run.config.setting)
     for group in panels.values():
         by_cell(group)
-        if TASKS[task := group[0].config.task].reasoning != reasoning:
+        if task_named(task := group[0].config.task).reasoning != reasoning:
             other = "selection_curves" if reasoning else "size_curves"
             raise NesyError(f"this figure cannot draw {task}: use {other}")
     return panels

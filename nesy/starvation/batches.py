@@ -8,6 +8,8 @@ from joblib import cpu_count
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, default_collate
 
+from nesy.datasets.streamed import Pool, Streamed
+from nesy.datasets.tuples import scaled
 from nesy.logic import NesyError
 
 Inputs = Tensor | Mapping[str, Tensor]
@@ -36,6 +38,23 @@ class Collated:
 
     def __getitem__(self, indices: Tensor) -> Any:
         return default_collate([self.dataset[index][:2] for index in indices.tolist()])
+
+
+class Held:
+    """Labels, each with the input of `pool` at its place. Bytes are pixels, scaled from 0 to 1."""
+
+    def __init__(self, pool: Pool, labels: Tensor, places: Tensor | None = None) -> None:
+        self.on_disk, self.labels = isinstance(pool, Streamed), labels
+        self.places = torch.arange(len(labels)) if places is None else places
+        # A sweep's processes share an array, and would each get a copy of a tensor.
+        self.pool: Any = pool if isinstance(pool, Streamed) else pool.numpy()
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, indices: Tensor) -> tuple[Tensor, Tensor]:
+        inputs = scaled(torch.as_tensor(self.pool[self.places[indices].tolist()]))
+        return inputs.float() if inputs.is_floating_point() else inputs, self.labels[indices]
 
 
 class Chosen:

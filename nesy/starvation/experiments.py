@@ -1,15 +1,10 @@
 """Sweeps over size, share and selection, and reading them back."""
 
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import partial
 from itertools import product
-from pathlib import Path
-from typing import Any, Literal
-
-import torch
-from torch.utils.data import TensorDataset
+from typing import Any, Literal, Unpack
 
 from nesy.datasets import data_folder
 from nesy.logic.errors import NesyError, check_choice, check_whole
@@ -17,22 +12,22 @@ from nesy.runs import Store, choose_device, run_missing
 from nesy.runs.devices import sweep_device
 from nesy.runs.sweeps import MOST_SEEDS, default_jobs
 from nesy.runs.writing import Folder, write_csv
-from nesy.starvation.batches import Examples
 from nesy.starvation.config import TEST_SIZE, Config
-from nesy.starvation.cued.base import Source
-from nesy.starvation.cued.sources import open_source
-from nesy.starvation.cued.trial import Trial, check_size
+from nesy.starvation.cued.base import POOL, Source
+from nesy.starvation.cued.sources import names_a_task, open_source, open_table
+from nesy.starvation.cued.sweeps import Settings, run_on_source
+from nesy.starvation.cued.table import TableOptions
 from nesy.starvation.puzzles.trial import run_puzzles
+from nesy.starvation.remedies import METHODS
 from nesy.starvation.run import Run
 from nesy.starvation.selection import SELECTIONS
 from nesy.starvation.tasks import TASKS
 
-Settings = tuple[Path | None, bool]
-"""The folder for checkpoints, and whether a run shows its progress."""
+RECORDINGS = ("starvation", "weight-decay", "fixed-steps", "remedies")
 
 
 def starve(
-    task: str,
+    task: Any,
     sizes: int | Iterable[int] | None = None,
     share: float | Iterable[float | None] | Literal["default"] | None = "default",
     *,
@@ -41,18 +36,26 @@ def starve(
     recipe: str = "small",
     start: int | None = None,
     steps: int | None = None,
+    epochs: int | None = None,
     lr: float | None = None,
     weight_decay: float | None = None,
     test_size: int = TEST_SIZE,
     data: Folder | None = None,
     weights: Folder | None = None,
+    label: str | None = None,
+    cue: str | None = None,
     out: Folder | None = None,
     jobs: int | None = None,
     device: str = "auto",
     cluster: str | None = None,
     progress: bool = True,
+    **options: Unpack[TableOptions],
 ) -> list[Run]:
     """Train on `task` at each size, share, selection and seed, and return the runs.
+
+    `task` is a name or, with the columns `label` and `cue`, a table as for `groups`. Each group of
+    a table keeps its own share, and the default sizes are an eighth, a quarter and a half of the
+    training rows. `encoder` is another name for `weights`.
 
     In vision and language, every set holds one random set of `start` examples, and the selection
     adds the rest. The start is the smallest size, or half of a lone size.
@@ -61,57 +64,67 @@ def starve(
     paper recipe also keeps checkpoints there, except on a Dask `cluster`. `runs.csv` lists every
     run in the folder.
     """
-    check_choice("task", task, TASKS)
-    check_choice("recipe", recipe, TASKS[task].plans)
     check_whole("the number of seeds", seeds, 1, MOST_SEEDS)
-    reasoning, target = TASKS[task].reasoning, sweep_device(device, cluster)
-    sizes = _several("size", TASKS[task].plans[recipe].sizes if sizes is None else sizes)
-    sizes = sorted({check_whole("a size", size, 1) for size in sizes})
-    shares = _several("share", share)
-    shares = [TASKS[task].share] if shares == ["default"] else shares
-    selections = _several("selection", selection or ("random" if reasoning else SELECTIONS))
-    if cluster and (task, recipe) == ("celeba", "paper"):
-        raise NesyError("this recipe reads CelebA from disk as it trains, so it takes no cluster")
+    if weights is not None:
+        if options.get("encoder") is not None:
+            raise NesyError("encoder is another name for weights, so give one of them")
+        options["encoder"] = weights
+    shares, target = several("share", share), sweep_device(device, cluster)
+    training = {"steps": steps, "epochs": epochs, "lr": lr, "weight_decay": weight_decay}
+    source: Source | None = None
+    if names_a_task(task, label, cue, options):
+        check_choice("recipe", recipe, TASKS[task].plans)
+        if cluster and (task, recipe) == ("celeba", "paper"):
+            raise NesyError(
+                "this recipe reads CelebA from disk as it trains, so it takes no cluster"
+            )
+        reasoning, usual = TASKS[task].reasoning, TASKS[task].plans[recipe].sizes
+        sizes = _sizes(usual if sizes is None else sizes)
+        shares = [TASKS[task].share] if shares == ["default"] else shares
+        named = options.get("encoder") and os.fspath(options["encoder"])
+        make: Any = partial(Config, task, recipe=recipe, test_size=test_size, weights=named)
+    else:
+        for_tasks = {"share": shares != ["default"], "recipe": recipe != "small", "data": data}
+        for_tasks["test_size"] = test_size != TEST_SIZE
+        source = table = open_table(task, label, cue, progress, for_tasks, options)
+        rows, reasoning, shares = len(table.split(0).indices(POOL)), False, [None]
+        sizes = _sizes([max(1, rows // part) for part in (8, 4, 2)] if sizes is None else sizes)
+        make = partial(table.config, longest=sizes[-1])
+        jobs = jobs or (1 if table.classifier.is_users else None)
+    selections = several("selection", selection or ("random" if reasoning else SELECTIONS))
     if start is None and not reasoning:
         start = sizes[0] if len(sizes) > 1 else max(1, sizes[0] // 2)
-    weights = None if weights is None else os.fspath(weights)
-    rest = (recipe, start, steps, lr, weight_decay, test_size, weights)
     # Seed by seed, so that a sweep cut short covers every cell.
     cells = product(range(seeds), shares, sizes, selections)
-    configs = list(dict.fromkeys(Config(task, n, x, how, seed, *rest) for seed, x, n, how in cells))
+    listed = (
+        make(n, share=x, selection=how, seed=seed, start=start, **training)
+        for seed, x, n, how in cells
+    )
+    configs = list(dict.fromkeys(listed))
 
     store = None if out is None else Store(out, Run)
-    if store is not None:
-        store.prepare()
     checkpoints = (
         store.folder / "checkpoints" if store and recipe == "paper" and not cluster else None
     )
     if jobs is None:
         jobs = 1 if recipe == "paper" else default_jobs(target)
     settings = (checkpoints, progress and jobs == 1 and not cluster)
-    trial: Callable[[torch.device, Config], Run]
-    if reasoning:
-        if data is not None:
-            raise NesyError(f"{task} generates its examples, and reads no data")
-        trial = partial(_puzzles, settings)
+    where: dict[str, Any] = {"jobs": jobs, "cluster": cluster, "progress": progress}
+    if not reasoning:
+        source = source or open_source(task, data).usable(configs[0])
+        runs = run_on_source(source, configs, store, settings, device, **where)
+    elif data is None:
+        runs = run_missing(configs, partial(_puzzles, settings, device), store, **where)
     else:
-        source = open_source(task, data).usable(configs[0])
-        configs = [replace(config, data=source.checksum) for config in configs]
-        for config in reversed(configs):
-            check_size(source, config)
-        # Encoding can take minutes, and a finished sweep needs none.
-        finished = store is not None and set(configs) <= {run.config for run in store.load()}
-        examples = (
-            TensorDataset(source.labels)
-            if finished
-            else source.encode(configs[0], target, progress)
-        )
-        trial = partial(_cued, source, examples, settings)
-    execute = partial(_on, device, trial)
-    runs = run_missing(configs, execute, store, jobs=jobs, cluster=cluster, progress=progress)
+        raise NesyError(f"{task} generates its examples, and reads no data")
+    list_runs(store)
+    return runs
+
+
+def list_runs(store: Store[Run] | None) -> None:
+    """Write the folder's runs.csv."""
     if store is not None:
         write_csv(store.folder / "runs.csv", [run.summary() for run in load_runs(store.folder)])
-    return runs
 
 
 def load_runs(folder: Folder, **where: object) -> list[Run]:
@@ -121,26 +134,21 @@ def load_runs(folder: Folder, **where: object) -> list[Run]:
 
 def recorded(task: str | None = None, name: str = "starvation", **where: object) -> list[Run]:
     """The runs that ship with the project, selected as in `load_runs`."""
-    check_choice("recording", name, ("starvation", "weight-decay"))
+    check_choice("recording", name, RECORDINGS)
     where = where if task is None else {"task": task, **where}
     return load_runs(data_folder() / "results" / name, **where)
 
 
-def _on(device: str, trial: Callable[[torch.device, Config], Run], config: Config) -> Run:
-    return trial(choose_device(device), config)
+def _puzzles(settings: Settings, device: str, config: Config) -> Run:
+    return run_puzzles(choose_device(device), *settings, config)
 
 
-def _puzzles(settings: Settings, device: torch.device, config: Config) -> Run:
-    return run_puzzles(device, *settings, config)
+def _sizes(sizes: Any) -> list[int]:
+    return sorted({check_whole("a size", size, 1) for size in several("size", sizes)})
 
 
-def _cued(
-    source: Source, examples: Examples, settings: Settings, device: torch.device, config: Config
-) -> Run:
-    return Trial(source, examples, device, *settings)(config)
-
-
-def _several(name: str, values: Any) -> list[Any]:
+def several(name: str, values: Any) -> list[Any]:
+    """One value or many, as a list."""
     many = isinstance(values, Iterable) and not isinstance(values, str)
     if not (listed := list(values) if many else [values]):
         raise NesyError(f"give at least one {name}")
@@ -150,5 +158,6 @@ def _several(name: str, values: Any) -> list[Any]:
 def _place(run: Run) -> tuple[Any, ...]:
     config = run.config
     share = -1 if config.share is None else config.share
-    selection = SELECTIONS.index(config.selection)
-    return list(TASKS).index(config.task), config.recipe, share, config.size, selection, config.seed
+    task, selection = [*TASKS, "table"].index(config.task), SELECTIONS.index(config.selection)
+    remedy = config.counterexamples, [None, *METHODS].index(config.method)
+    return task, config.recipe, share, config.size, selection, *remedy, config.seed

@@ -4,7 +4,8 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import astuple
-from itertools import islice
+from itertools import islice, tee
+from operator import attrgetter
 
 import torch
 from torch import Tensor, nn
@@ -20,12 +21,18 @@ from nesy.starvation.run import Point
 CHECKS = 10
 """Times that a run looks at the validation split."""
 
+Loss = Callable[[Tensor, Tensor], Tensor]
+"""From each example's loss in a batch, and its place in the training set, to the batch's loss."""
+
 
 class Fitting:
     """Trains `model` in place, with cross-entropy. Make it under `repeatable`.
 
     `validate` gives the two accuracies of the model as it is. With `keep_best`, the model ends
-    with the weights of its best shifted accuracy there, and not with its last.
+    with the weights of its best check, by the measure `best_by`, and not with its last.
+
+    With `draws`, examples are drawn with replacement, in proportion to those weights. `loss` takes
+    the place of the mean over a batch.
     """
 
     def __init__(
@@ -35,9 +42,15 @@ class Fitting:
         device: torch.device,
         validate: Callable[[], tuple[float, float]] | None = None,
         keep_best: bool = False,
+        *,
+        best_by: str = "shifted_accuracy",
+        checks: int = CHECKS,
+        draws: Tensor | None = None,
+        loss: Loss | None = None,
     ) -> None:
         self.model, self.recipe, self.device = model.to(device), recipe, device
         self.validate, self.keep_best = validate, keep_best
+        self.best_by, self.checks, self.draws, self.loss = best_by, checks, draws, loss
         self.optimiser = recipe.optimise(p for p in model.parameters() if p.requires_grad)
         mixed = recipe.mixed_precision and device.type == "cuda"
         self.scaler = torch.GradScaler("cuda", enabled=mixed and half_precision() == torch.float16)
@@ -57,17 +70,16 @@ class Fitting:
         """Train to the recipe's end, or stop part of the way through its schedule, at `until`."""
         steps = self.recipe.steps_for(len(examples))
         until = min(until or steps, steps)
-        due = {round(steps * check / CHECKS) for check in range(1, CHECKS + 1)}
+        due = {round(steps * check / self.checks) for check in range(1, self.checks + 1)}
         if checkpoint is not None:
             self._restore(checkpoint)
         saved = time.monotonic()
-        batches = load(
-            examples, islice(self._batches(len(examples)), self.step, until), self.device
-        )
+        places, wanted = tee(islice(self._batches(len(examples)), self.step, until))
+        batches = load(examples, wanted, self.device)
         bar = tqdm(batches, total=until, initial=self.step, leave=False, disable=not progress)
         self.model.train()
-        for inputs, labels in bar:
-            self._update(inputs, labels, self.recipe.rate(self.step, steps))
+        for (inputs, labels), rows in zip(bar, places, strict=True):
+            self._update(inputs, labels, rows, self.recipe.rate(self.step, steps))
             self.step += 1
             if self.step in due or self.step == until:
                 self._check()
@@ -84,10 +96,13 @@ class Fitting:
         # Where steps are counted, a short last batch would give some sizes noisier steps.
         kept = count if self.recipe.epochs or count < size else count - count % size
         while True:
-            yield from torch.randperm(count, generator=order)[:kept].split(size)
+            if self.draws is None:
+                yield from torch.randperm(count, generator=order)[:kept].split(size)
+            else:
+                yield from self.draws.multinomial(kept, True, generator=order).split(size)
 
     @torch.enable_grad()
-    def _update(self, inputs: Inputs, labels: Tensor, rate: float) -> None:
+    def _update(self, inputs: Inputs, labels: Tensor, places: Tensor, rate: float) -> None:
         for group in self.optimiser.param_groups:
             group["lr"] = rate
         self.optimiser.zero_grad()
@@ -99,10 +114,11 @@ class Fitting:
                 else inputs[rows]
             )
             logits = forward(self.model, part, labels[rows], self.recipe.mixed_precision)
-            loss = nn.functional.cross_entropy(
-                logits.flatten(0, -2), labels[rows].flatten().long(), reduction="sum"
+            losses = nn.functional.cross_entropy(
+                logits.flatten(0, -2), labels[rows].flatten().long(), reduction="none"
             )
-            self.scaler.scale(loss / labels.numel()).backward()
+            loss = self.loss(losses, places[rows]) if self.loss else losses.sum() / labels.numel()
+            self.scaler.scale(loss).backward()
         if self.recipe.clip is not None:
             self.scaler.unscale_(self.optimiser)
             nn.utils.clip_grad_norm_(self.model.parameters(), self.recipe.clip)
@@ -116,7 +132,8 @@ class Fitting:
             return
         point = Point(self.step, *self.validate())
         self.model.train()
-        if self.keep_best and all(point.shifted_accuracy >= p.shifted_accuracy for p in self.curve):
+        merit = attrgetter(self.best_by)
+        if self.keep_best and all(merit(point) >= merit(earlier) for earlier in self.curve):
             self.best = {k: v.to("cpu", copy=True) for k, v in self.model.state_dict().items()}
         self.curve.append(point)
 

@@ -80,12 +80,12 @@ class _Holding(Fitting):
 
     held: dict[str, float]
 
-    def _update(self, inputs: Inputs, labels: Tensor, rate: float) -> None:
+    def _update(self, inputs: Inputs, labels: Tensor, places: Tensor, rate: float) -> None:
         step, decay = self.held.get("rate", rate), self.held.get("decay", rate)
         for group in self.optimiser.param_groups:
             # AdamW multiplies this by the step size.
             group["weight_decay"] = self.recipe.weight_decay * (decay / step)
-        super()._update(inputs, labels, step)
+        super()._update(inputs, labels, places, step)
 
 
 def fork(

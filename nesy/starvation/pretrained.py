@@ -6,13 +6,11 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from tqdm.auto import tqdm
 
 from nesy.models.pretrained import loading
 from nesy.models.pretrained import require as require
-
-MOST_TOKENS = 128
-"""Longer texts are cut."""
+from nesy.models.text import MOST_TOKENS, transformer
+from nesy.models.text import tokenizer as tokenizer
 
 
 class Texts:
@@ -36,7 +34,9 @@ class Texts:
 
     def __getitem__(self, indices: Tensor) -> tuple[dict[str, Tensor], Tensor]:
         rows = indices.tolist()
-        encoded = _encode(self.tokenizer, *([column[i] for i in rows] for column in self.columns))
+        texts = ([column[i] for i in rows] for column in self.columns)
+        settings = {"padding": True, "truncation": True, "max_length": MOST_TOKENS}
+        encoded = self.tokenizer(*texts, return_tensors="pt", **settings)
         labels = self.labels[indices]
         places = torch.zeros_like(labels)
         if self.anchors is not None:
@@ -52,7 +52,7 @@ class TextClassifier(nn.Module):
 
     def __init__(self, weights: str, classes: int) -> None:
         super().__init__()
-        self.encoder = _text_encoder(weights)
+        self.encoder = transformer(weights)
         self.answer = nn.Linear(self.encoder.config.hidden_size, classes)
 
     def forward(self, places: Tensor, **tokens: Tensor) -> Tensor:
@@ -79,36 +79,3 @@ class ImageClassifier(nn.Module):
         mean, std = (pixels.new_tensor(self.settings[k]).view(3, 1, 1) for k in ("mean", "std"))
         logits: Tensor = self.network((pixels - mean) / std)
         return logits
-
-
-def tokenizer(weights: str) -> Any:
-    transformers = require("transformers")
-    with loading(weights) as source:
-        return transformers.AutoTokenizer.from_pretrained(source, padding_side="right")
-
-
-@torch.no_grad()
-def embed(texts: Sequence[str], weights: str, device: torch.device, progress: bool) -> Tensor:
-    """Each text as the mean of its tokens' states, scaled to length 1: (texts, width)."""
-    split, encoder = tokenizer(weights), _text_encoder(weights).to(device).eval()
-    # Texts of like length go together, so that little of a batch is padding.
-    distinct = sorted(set(texts), key=lambda text: (len(text), text))
-    vectors = []
-    starts = range(0, len(distinct), 64)
-    for start in tqdm(starts, "encoding", leave=False, disable=not progress):
-        tokens = _encode(split, distinct[start : start + 64]).to(device)
-        total = (encoder(**tokens).last_hidden_state * tokens.attention_mask[:, :, None]).sum(1)
-        vectors.append(nn.functional.normalize(total).cpu())
-    row = {text: index for index, text in enumerate(distinct)}
-    return torch.cat(vectors)[[row[text] for text in texts]]
-
-
-def _encode(tokenizer: Any, *columns: list[str]) -> Any:
-    settings = {"padding": True, "truncation": True, "max_length": MOST_TOKENS}
-    return tokenizer(*columns, return_tensors="pt", **settings)
-
-
-def _text_encoder(weights: str) -> Any:
-    transformers = require("transformers")
-    with loading(weights) as source:
-        return transformers.AutoModel.from_pretrained(source, use_safetensors=True).float()

@@ -1,6 +1,9 @@
 """The record of one run of the starvation paper."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import NormalDist, fmean
 from typing import Any, ClassVar
 
 import torch
@@ -11,6 +14,9 @@ from nesy.starvation.config import Config
 
 QUANTILES = 21
 """A spread is kept as this many quantiles, evenly spaced from its least value to its greatest."""
+
+UNKNOWN = "(blank)"
+"""The cue of a table's training rows that give none."""
 
 
 @dataclass(frozen=True)
@@ -45,27 +51,49 @@ class Scores:
 
 @dataclass(frozen=True)
 class Group:
-    """The examples of one class, with or without the cue."""
+    """The examples of one class that have one value of the cue."""
 
     label: str
-    cue: bool
+    cue: bool | str
+    """Whether they have the cue or, for a table, the value in its column."""
     breaks_rule: bool
     pool: int
     trained: int
     tested: int
     correct: int
+    name: str = field(default="", compare=False)
+
+    @property
+    def title(self) -> str:
+        return self.name or f"{self.label}, {'cue' if self.cue else 'no cue'}"
 
     @property
     def accuracy(self) -> float:
-        return self.correct / self.tested
+        """NaN for a group with no test example."""
+        return self.correct / self.tested if self.tested else math.nan
 
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for the accuracy, from the number of test examples alone."""
-        from scipy.stats import binomtest
+        return wilson(self.accuracy, self.tested)
 
-        low, high = binomtest(self.correct, self.tested).proportion_ci(method="wilson")
-        return float(low), float(high)
+
+def wilson(accuracy: float, tested: float, level: float = 0.95) -> tuple[float, float]:
+    """Wilson's interval. Unlike SciPy's, it takes a mean over seeds, which is no whole count."""
+    if not tested:
+        return 0.0, 1.0
+    ratio = NormalDist().inv_cdf((1 + level) / 2) ** 2 / tested
+    middle, half = accuracy + ratio / 2, math.sqrt(ratio * (accuracy * (1 - accuracy) + ratio / 4))
+    return max(0.0, (middle - half) / (1 + ratio)), min(1.0, (middle + half) / (1 + ratio))
+
+
+def accuracies(groups: Sequence[Group]) -> tuple[float, float]:
+    """The groups' accuracy weighed as in training, or as tested if none trained, and the lowest."""
+    tested = [group for group in groups if group.tested]
+    weights = [group.trained for group in tested]
+    weights = weights if any(weights) else [group.tested for group in tested]
+    rates = [group.accuracy for group in tested]
+    return round(fmean(rates, weights), 6), round(min(rates), 6)
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,20 +118,23 @@ class Run:
     """The data, in a few words."""
     environment: Environment = field(compare=False)
     seconds: float = field(compare=False)
+    tuned: str = ""
+    """The settings that validation chose for a remedy."""
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """What a user should know about how their table was read."""
 
     @property
     def breaking_accuracy(self) -> float:
         """On every test example that breaks the rule. It is what the paper calls worst-group."""
-        if not self.groups:
+        if not (breaking := [group for group in self.groups if group.breaks_rule and group.tested]):
             return self.shifted_accuracy
-        breaking = [group for group in self.groups if group.breaks_rule]
         return sum(g.correct for g in breaking) / sum(g.tested for g in breaking)
 
     @property
     def title(self) -> str:
         """The run in a few words."""
         config = self.config
-        selection = f", {config.selection}" if self.groups else ""
+        selection = f", {config.method or config.selection}" if self.groups else ""
         return f"{config.setting}, {config.size} examples{selection}, seed {config.seed}"
 
     def summary(self) -> dict[str, Any]:
@@ -128,6 +159,9 @@ class Run:
             "weights": config.weights,
             "data": self.source,
             "device": self.environment.device,
+            "epochs": config.training.epochs,
+            "counterexamples": config.counterexamples,
+            "method": config.method,
         }
 
     def __repr__(self) -> str:

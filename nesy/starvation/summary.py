@@ -13,10 +13,14 @@ from nesy.experiments.seeds import OverSeeds, by_recipe, plus_minus
 from nesy.experiments.tables import Figure, Sheet, Tabular
 from nesy.logic import NesyError
 from nesy.starvation.config import Config
+from nesy.starvation.gaps import group_notes, over_seeds
 from nesy.starvation.run import Run
-from nesy.starvation.tasks import TASKS
+from nesy.starvation.tasks import task_named
 
-_FIXED = ("task", "recipe", "steps", "lr", "weight_decay", "start", "test_size", "weights", "data")
+_FIXED = (
+    *("task", "recipe", "steps", "epochs", "lr", "weight_decay", "start", "test_size", "weights"),
+    *("data", "counterexamples", "method", "finetune"),
+)
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,8 @@ class Summary(Tabular):
     cells: tuple[Cell, ...]
     method: str
     """Which recipe and data made the runs."""
+    notes: tuple[str, ...] = ()
+    """How a user's table was read, and which of its groups are too small."""
 
     @classmethod
     def of(cls, runs: Iterable[Run]) -> Summary:
@@ -100,22 +106,32 @@ class Summary(Tabular):
                 )
                 for config, group in cells.items()
             ),
-            method(next(iter(cells.values()))[0]),
+            method(first := next(iter(cells.values()))[0]),
+            (*first.notes, *group_notes(over_seeds([first.groups]), trained=False))
+            if first.config.task == "table"
+            else (),
         )
 
     def to_rows(self) -> list[dict[str, Any]]:
         """The cells as plain data, in fractions."""
         return [asdict(cell) for cell in self.cells]
 
+    def _warnings(self) -> list[str]:
+        return list(self.notes)
+
     def _sheets(self) -> list[Sheet]:
-        reasoning = TASKS[self.cells[0].task].reasoning
+        reasoning = task_named(self.cells[0].task).reasoning
         shifted = "rule broken" if reasoning else "worst group"
         lines = [["share", "size", "selection", "seeds", "like training", shifted]]
         for c in self.cells:
             share = "none" if c.share is None else f"{c.share:g}"
             figures = (c.seeds, c.accuracy, c.shifted_accuracy)
             lines.append([share, f"{c.size:,}", c.selection, *map(str, figures)])
-        head, *rows = [line[:2] + line[3:] for line in lines] if reasoning else lines
+        if reasoning:
+            lines = [line[:2] + line[3:] for line in lines]
+        elif self.cells[0].share is None:
+            lines = [line[1:] for line in lines]
+        head, *rows = lines
         several = any(cell.seeds > 1 for cell in self.cells)
         units = "Test accuracy in percent" + (", ± a 95% interval over seeds." if several else ".")
         named = [(name, [*map(Figure, figures)]) for name, *figures in rows]
@@ -150,5 +166,7 @@ def method(run: Run) -> str:
     """The recipe and the data behind a run, in a sentence."""
     config, recipe = run.config, run.config.training
     network = config.plan.network + (f" ({config.weights})" if config.weights else "")
+    network += ", fine-tuned" * config.finetune
     length = f"{recipe.steps:,} steps" if recipe.steps else f"{recipe.epochs} epochs"
-    return f"{config.task}, {config.recipe} recipe: {network}, {length}. Data: {run.source}."
+    what = "Trained" if config.task == "table" else f"{config.task}, {config.recipe} recipe"
+    return f"{what}: {network}, {length}. Data: {run.source}."

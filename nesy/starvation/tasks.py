@@ -1,12 +1,14 @@
-"""The six tasks, and the two recipes of each."""
+"""The named tasks, and the recipes of each."""
 
 from dataclasses import dataclass
 
+from nesy.logic.errors import check_choice
+from nesy.models.text import MINILM
 from nesy.starvation.recipes import Recipe
 
 BERT = "google-bert/bert-base-uncased"
 RESNET = "timm/resnet50.a1_in1k"
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+RESNET_18 = "timm/resnet18.a1_in1k"
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,10 @@ class Plan:
     """The pretrained model, by its name on the Hugging Face Hub."""
     scored_after: float = 0
     """In vision and language, how much of the recipe a network gets before it scores the pool."""
+    scoring_epochs: int | None = None
+    """In its place, a whole training of this length, however long the runs are."""
+    keep_best: bool = True
+    """Whether a run ends with its best weights on the validation split, or with its last."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,7 @@ class Task:
     @property
     def reasoning(self) -> bool:
         """Are its examples generated, and not chosen from a pool?"""
-        return self.plans["small"].scored_after == 0
+        return not (self.plans["small"].scored_after or self.plans["small"].scoring_epochs)
 
 
 def _small(steps: int, weight_decay: float) -> Recipe:
@@ -61,6 +67,22 @@ _LEGO = Plan(_small(2500, 1.0), "a small transformer", (1000, 4000, 16000, 64000
 _RESNET = Recipe(epochs=25, optimiser="sgd", weight_decay=1e-4, mixed_precision=True)
 _NLI = Recipe(epochs=20, lr=2e-5, batch_size=32, schedule="linear", mixed_precision=True)
 _QUICK = Recipe(steps=400, weight_decay=0.01)
+_PHOTOGRAPHS = Plan(
+    Recipe(epochs=6, lr=5e-4, schedule="cosine"),
+    "the middle of a ResNet, fine-tuned",
+    (500, 1000, 2000),
+    RESNET_18,
+    scoring_epochs=2,
+    keep_best=False,
+)
+_REVIEWS = Plan(
+    Recipe(epochs=3, lr=3e-4, batch_size=32, schedule="linear"),
+    "the last two layers of a text encoder, fine-tuned",
+    (250, 500, 1000),
+    MINILM,
+    scoring_epochs=1,
+    keep_best=False,
+)
 
 TASKS = {
     "lego-pair": Task("q is always not p", 0.6, {"small": _LEGO, "paper": _bert(30_000)}),
@@ -97,4 +119,17 @@ TASKS = {
             "paper": Plan(_NLI, "BERT", _doubling(6000), BERT, scored_after=5 / 20),
         },
     ),
+    "cars-and-trucks": Task("only cars have a line", 0.1, {"small": _PHOTOGRAPHS}),
+    "cebab": Task("only bad reviews have negation words", 0.6, {"small": _REVIEWS}),
 }
+
+_OWN = Plan(Recipe(epochs=5), "a classifier", (), "mlp", scoring_epochs=2, keep_best=False)
+TABLE = Task("the cue goes with a label", 0, {"small": _OWN})
+"""Stands for a user's table, which settles its own encoder, sizes and length of training."""
+
+
+def task_named(name: str) -> Task:
+    if name == "table":
+        return TABLE
+    check_choice("task", name, TASKS)
+    return TASKS[name]

@@ -1,19 +1,23 @@
-"""What the vision and language data sets share."""
+"""What the vision and language data sets, and a user's table, share."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
 from nesy.logic import NesyError
+from nesy.logic.readers.splits import TEST as TEST
+from nesy.logic.readers.splits import TRAIN
+from nesy.logic.readers.splits import VALIDATION as VALIDATION
 from nesy.starvation.batches import Examples
 from nesy.starvation.config import Config
+from nesy.starvation.run import Group
 
-POOL, VALIDATION, TEST = 0, 1, 2
+POOL = TRAIN
 
 SMALL_POOL = 20_000
 """The small recipe holds its pool in memory, and takes a random sample of a larger one."""
@@ -21,11 +25,7 @@ SMALL_POOL = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Source(ABC):
-    """Labelled items in three splits. In training, only the class `cued` ever has the cue."""
-
-    classes: ClassVar[tuple[str, ...]]
-    cued: ClassVar[int]
-    cue: ClassVar[str]
+    """Labelled items in three splits. By the spurious rule, only the class `cued` has the cue."""
 
     description: str
     checksum: str | None
@@ -33,6 +33,14 @@ class Source(ABC):
     labels: Tensor
     cues: Tensor
     splits: Tensor
+    _: KW_ONLY
+    classes: tuple[str, ...]
+    cue: str
+    cue_values: tuple[bool | str, ...] = (False, True)
+    cued: int = 1
+    library: str = "timm"
+    """What loads its pretrained networks."""
+    notes: tuple[str, ...] = ()
 
     @abstractmethod
     def encode(self, config: Config, device: torch.device, progress: bool) -> Examples:
@@ -42,31 +50,48 @@ class Source(ABC):
     def network(self, config: Config, examples: Examples) -> nn.Module:
         """A network for `examples`, yet to be trained on them."""
 
+    def split(self, seed: int) -> Self:
+        """The source as one seed sees it. A named task has the same splits for every seed."""
+        return self
+
     @property
     def groups(self) -> Tensor:
-        """Each item's group: twice its class, plus one if it has the cue."""
-        return 2 * self.labels + self.cues
+        """Each item's group, which is a pair of a class and a value of the cue."""
+        return len(self.cue_values) * self.labels + self.cues
 
     @property
     def names(self) -> list[str]:
         """The name of each group."""
         return [f"{name} {has} {self.cue}" for name in self.classes for has in ("without", "with")]
 
+    @property
+    def breaking(self) -> list[bool]:
+        """For each group, whether it breaks the spurious rule."""
+        return [has and y != self.cued for y in range(len(self.classes)) for has in (False, True)]
+
     def indices(self, split: int) -> Tensor:
         return (self.splits == split).nonzero().flatten()
 
     def count(self, indices: Tensor) -> list[int]:
         """How many of these items each group has."""
-        return self.groups[indices].bincount(minlength=2 * len(self.classes)).tolist()
+        return self.groups[indices].bincount(minlength=len(self.names)).tolist()
 
-    def quotas(self, size: int, share: float) -> list[int]:
-        """The size of each group in a set with even classes and the cue on `share` of one."""
-        counts = []
+    def tally(self, trained: Tensor, answers: Tensor, split: int = TEST) -> tuple[Group, ...]:
+        """Each group's counts, from the items `trained` on and a class for each item of `split`."""
+        tested = self.indices(split)
+        parts = (self.indices(POOL), trained, tested, tested[answers == self.labels[tested]])
+        pairs = ((label, value) for label in self.classes for value in self.cue_values)
+        rows = zip(pairs, self.breaking, *map(self.count, parts), self.names, strict=True)
+        return tuple(Group(*pair, *rest) for pair, *rest in rows)
+
+    def quotas(self, config: Config) -> list[int]:
+        """The size of each group in the start: even classes, and the cue on a share of each."""
+        size, counts = config.start or config.size, []
         for label, name in enumerate(self.classes):
             members = len(range(label, size, len(self.classes)))
-            cued = round(members * share) if label == self.cued else 0
-            empty = label == self.cued and 0 < share < 1 and cued in (0, members)
-            if empty or not members:
+            share = (config.share if label == self.cued else config.counterexamples) or 0
+            cued = round(members * share)
+            if not members or (0 < share < 1 and cued in (0, members)):
                 group = self.names[2 * label + (cued == 0)] if members else name
                 raise NesyError(
                     f"a start of {size:,} at a share of {share:g} leaves the group {group!r} "
@@ -76,17 +101,18 @@ class Source(ABC):
         return counts
 
     def usable(self, config: Config) -> Self:
-        """The items that a run may use: no pool item that breaks the rule, and no more than fit."""
+        """No more items than fit, and none in the pool that breaks the rule unless it may."""
         most = SMALL_POOL if config.recipe == "small" else len(self.items)
         groups, splits = self.groups.tolist(), self.splits.tolist()
         order = torch.randperm(len(groups), generator=torch.Generator().manual_seed(0))
-        breaks = (self.cues & (self.labels != self.cued)).tolist()
+        barred = [breaks and not config.counterexamples for breaks in self.breaking]
         seen: Counter[tuple[int, int]] = Counter()
         kept = []
         for index in order.tolist():
             in_pool = splits[index] == POOL
             pile = splits[index], 0 if in_pool else groups[index]
-            if seen[pile] < (most if in_pool else config.test_size) and not in_pool & breaks[index]:
+            room = seen[pile] < (most if in_pool else config.test_size)
+            if room and not (in_pool and barred[groups[index]]):
                 seen[pile] += 1
                 kept.append(index)
         for split, title in ((VALIDATION, "validation"), (TEST, "test")):

@@ -3,61 +3,61 @@
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, final
+from typing import final
 
+import numpy as np
 import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 from torch.utils.data import TensorDataset
-from torchvision.datasets import CelebA
-from torchvision.transforms.functional import pil_to_tensor
 from tqdm.auto import tqdm
 
+from nesy.datasets.metadata import CELEBA_IMAGES, read_metadata
 from nesy.logic import NesyError
+from nesy.logic.readers.cells import shown
+from nesy.logic.readers.splits import read_splits
 from nesy.starvation.batches import Examples
 from nesy.starvation.config import Config
 from nesy.starvation.cued.images import Images
 
 _ATTRIBUTES, _PARTITION = "list_attr_celeba.txt", "list_eval_partition.txt"
-_IMAGES = "img_align_celeba"
-_LAYOUT = f"CelebA's folder holds {_ATTRIBUTES}, {_PARTITION}, and the unzipped {_IMAGES}/."
+_LAYOUT = f"CelebA's folder holds {_ATTRIBUTES}, {_PARTITION}, and the unzipped {CELEBA_IMAGES}/."
 
 
 @final
 class Faces(Images):
     """The official partition gives the three splits. Items are the images' paths."""
 
-    classes = ("female", "male")
-    cued = 1
-    cue = "glasses"
-
     @classmethod
     def read(cls, folder: Path) -> "Faces":
         folder = folder / "celeba" if (folder / "celeba").is_dir() else folder
         if not folder.is_dir():
             raise NesyError(f"no such folder: {folder}. {_LAYOUT}")
-        for name in (_ATTRIBUTES, _PARTITION, _IMAGES):
+        for name in (_ATTRIBUTES, _PARTITION, CELEBA_IMAGES):
             if not (folder / name).exists():
                 raise NesyError(f"{folder} has no {name}. {_LAYOUT}")
-        lists = _Lists(folder, "all")
-        if missing := [name for name in ("Male", "Eyeglasses") if name not in lists.attr_names]:
+        try:
+            table = read_metadata(folder / _ATTRIBUTES, ["Male", "Eyeglasses", "image_id"])
+            sheet = table.sheet
+            labels, cues = (sheet.read(sheet.place(n), _bit) for n in ("Male", "Eyeglasses"))
+            splits = read_splits(sheet, sheet.place("partition"))
+        except NesyError as error:
+            raise NesyError(f"{error}\nUse CelebA's official files.") from None
+        names = sheet.columns[sheet.place("image_id")]
+        present = {path.name for path in table.root.iterdir()}
+        if absent := [name for name in names if name not in present]:
             raise NesyError(
-                f"{folder / _ATTRIBUTES} has no column {missing[0]!r} on its second line. "
-                f"Use the official file. Its columns are: {', '.join(lists.attr_names)}."
+                f"{table.root} lacks {len(absent):,} of the listed images, such as "
+                f"{absent[0]}. Unzip {CELEBA_IMAGES}.zip there in full."
             )
-        labels, cues = (lists.attr[:, lists.attr_names.index(n)] for n in ("Male", "Eyeglasses"))
-        splits = lists.tables[_PARTITION].data[:, 0]
-        present = {path.name for path in (folder / _IMAGES).iterdir()}
-        if absent := [name for name in lists.filename if name not in present]:
-            raise NesyError(
-                f"{folder / _IMAGES} lacks {len(absent):,} of the listed images, such as "
-                f"{absent[0]}. Unzip {_IMAGES}.zip there in full."
-            )
-        content = repr((lists.filename, labels.tolist(), cues.tolist(), splits.tolist()))
-        checksum = hashlib.sha256(content.encode()).hexdigest()[:16]
-        paths = [folder / _IMAGES / name for name in lists.filename]
-        description = f"CelebA's layout, {len(paths):,} images"
-        return cls(description, checksum, paths, labels, cues.bool(), splits)
+        checksum = hashlib.sha256(repr((names, labels, cues, splits)).encode()).hexdigest()[:16]
+        return cls(
+            *(f"CelebA's layout, {len(names):,} images", checksum),
+            [table.root / name for name in names],
+            *(torch.tensor(labels), torch.tensor(cues).bool(), torch.tensor(splits)),
+            classes=("female", "male"),
+            cue="glasses",
+        )
 
     def encode(self, config: Config, device: torch.device, progress: bool) -> Examples:
         if config.weights:
@@ -66,36 +66,10 @@ class Faces(Images):
         return TensorDataset(torch.stack([_face(path, "L", 28) for path in paths]), self.labels)
 
 
-class _Lists(CelebA):  # type: ignore[misc]
-    """torchvision's reader, for any copy or subset in the official layout, and only two lists."""
-
-    base_folder = ""
-
-    def _check_integrity(self) -> bool:
-        self.tables: dict[str, Any] = {}
-        return True
-
-    def _load_csv(self, filename: str, header: int | None = None) -> Any:
-        if filename not in (_ATTRIBUTES, _PARTITION):
-            return self.tables[_PARTITION]
-        path, allowed = Path(self.root) / filename, (-1, 1) if header else (0, 1, 2)
-        try:
-            table = super()._load_csv(filename, header)
-        except (OSError, ValueError, IndexError) as error:
-            raise NesyError(
-                f"cannot read {path} ({error}). Use the official file: spaces between its "
-                "values, and no blank lines."
-            ) from None
-        width = len(list(filter(None, table.header))) if header else 1
-        if table.data.shape[1:] != (width,) or not set(table.data.unique().tolist()) <= {*allowed}:
-            raise NesyError(
-                f"each row of {path} must have an image's name and {width} of the values "
-                f"{allowed}, with spaces between them. Use the official file."
-            )
-        if header and table.index != self.tables[_PARTITION].index:
-            raise NesyError(f"{path} and {_PARTITION} must list the same images, in one order")
-        self.tables[filename] = table
-        return table
+def _bit(cell: str) -> int:
+    if cell not in ("-1", "1"):
+        raise NesyError(f"an attribute is -1 or 1, not {shown(cell)}")
+    return int(cell == "1")
 
 
 class _OnDisk:
@@ -116,7 +90,7 @@ def _face(path: Path, mode: str, side: int) -> Tensor:
     """The square in the middle of the image."""
     try:
         with Image.open(path) as image:
-            face: Tensor = pil_to_tensor(ImageOps.fit(image.convert(mode), (side, side)))
+            face = np.array(ImageOps.fit(image.convert(mode), (side, side)))
     except OSError as error:
         raise NesyError(f"cannot read the image {path} ({error}). Unzip it again.") from None
-    return face
+    return torch.from_numpy(face).view(side, side, -1).permute(2, 0, 1)

@@ -1,4 +1,4 @@
-"""The networks of the two vision tasks."""
+"""The networks of `digits` and `celeba`."""
 
 from abc import ABC
 

@@ -17,10 +17,12 @@ from nesy.starvation import pretrained
 from nesy.starvation.batches import Examples
 from nesy.starvation.config import Config
 from nesy.starvation.cued.base import POOL, TEST, VALIDATION, Source
+from nesy.training.freezing import embed
 
 NEGATION = re.compile(r"\b(no|never|nobody|nothing)\b", re.IGNORECASE)
 """The words of Sagawa et al. (2020), looked for in the hypothesis."""
 
+_CLASSES, _CUED = ("entailment", "neutral", "contradiction"), 2
 _COLUMNS = {
     "premise": ("sentence1", "premise", "prem"),
     "hypothesis": ("sentence2", "hypothesis", "hyp"),
@@ -31,10 +33,6 @@ _COLUMNS = {
 @final
 class Pairs(Source):
     """Premises repeat, so each premise goes to one split with all its pairs."""
-
-    classes = ("entailment", "neutral", "contradiction")
-    cued = 2
-    cue = "negation"
 
     @classmethod
     def read(cls, path: Path) -> "Pairs":
@@ -57,21 +55,27 @@ class Pairs(Source):
         items = [(premise, hypothesis) for premise, hypothesis, _ in pairs]
         cues = torch.tensor([bool(NEGATION.search(hypothesis)) for _, hypothesis in items])
         # Training may not see a pair that breaks the rule, and they are rare: test on them all.
-        breaking = {items[i][0] for i in (cues & (labels != cls.cued)).nonzero().flatten().tolist()}
+        breaking = {items[i][0] for i in (cues & (labels != _CUED)).nonzero().flatten().tolist()}
         splits = torch.tensor([_split(premise, premise in breaking) for premise, _ in items])
         checksum = hashlib.sha256(repr(pairs).encode()).hexdigest()[:16]
-        return cls(f"{path.name}, {len(pairs):,} pairs", checksum, items, labels, cues, splits)
+        return cls(
+            *(f"{path.name}, {len(pairs):,} pairs", checksum, items, labels, cues, splits),
+            classes=_CLASSES,
+            cue="negation",
+            cued=_CUED,
+            library="transformers",
+        )
 
-    @classmethod
-    def _label(cls, cell: str) -> int | None:
+    @staticmethod
+    def _label(cell: str) -> int | None:
         if cell == "-":  # MultiNLI's mark for a pair on which its annotators did not agree.
             return None
-        if cell.lower() in cls.classes:
-            return cls.classes.index(cell.lower())
-        hint = did_you_mean(cell, cls.classes)
+        if cell.lower() in _CLASSES:
+            return _CLASSES.index(cell.lower())
+        hint = did_you_mean(cell, _CLASSES)
         if cell.lstrip("-").isdecimal():
             hint = " Data sets number the classes in different orders, so write their names."
-        message = f"a label is {', '.join(cls.classes)}, or - for none, not {cell[:30]!r}.{hint}"
+        message = f"a label is {', '.join(_CLASSES)}, or - for none, not {cell[:30]!r}.{hint}"
         raise NesyError(message)
 
     def encode(self, config: Config, device: torch.device, progress: bool) -> Examples:
@@ -80,7 +84,7 @@ class Pairs(Source):
         if config.recipe == "paper":
             tokenizer = pretrained.tokenizer(weights)
             return pretrained.Texts(tokenizer, (premises, hypotheses), self.labels)
-        vectors = pretrained.embed(premises + hypotheses, weights, device, progress)
+        vectors = nn.functional.normalize(embed(premises + hypotheses, weights, device, progress))
         return TensorDataset(torch.stack(vectors.chunk(2), 1), self.labels)
 
     def network(self, config: Config, examples: Examples) -> nn.Module:

@@ -1,7 +1,8 @@
-"""One run on a vision or language task."""
+"""Runs of one seed, on a vision or language task or on a user's table."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -13,74 +14,56 @@ from nesy.starvation.batches import Chosen, Examples, predict
 from nesy.starvation.checkpoints import Checkpoint
 from nesy.starvation.config import Config
 from nesy.starvation.cued.base import POOL, TEST, VALIDATION, Source
-from nesy.starvation.fitting import Fitting
-from nesy.starvation.run import Group, Run, quantiles
+from nesy.starvation.fitting import CHECKS, Fitting
+from nesy.starvation.remedies import METHODS
+from nesy.starvation.remedies.trainer import Split, Trainer
+from nesy.starvation.run import Group, Point, Run, accuracies, quantiles
 from nesy.starvation.scoring import error_norms
 from nesy.starvation.selection import apportion, check_supply, select
 
 
 def check_size(source: Source, config: Config) -> None:
     """Refuse a run that the pool cannot supply."""
-    start = dict(zip(source.names, _quotas(source, config), strict=True))
+    start = dict(zip(source.names, source.quotas(config), strict=True))
     pool = dict(zip(source.names, source.count(source.indices(POOL)), strict=True))
     check_supply(apportion(start, config.size), pool)
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """Runs configs on `source`, whose items `examples` holds."""
+    """Runs configs on `source`, whose items `examples` holds. They share what work they can."""
 
     source: Source
     examples: Examples
     device: torch.device
     checkpoints: Path | None = None
     progress: bool = False
+    _errors: dict[object, Tensor] = field(default_factory=dict)
+    _trainers: dict[Config, Trainer] = field(default_factory=dict)
 
     def __call__(self, config: Config) -> Run:
-        """Train, and keep the weights with the best worst group on the validation split."""
+        """Choose the examples, train on them, and test each group."""
         started, source = time.perf_counter(), self.source
-        chosen = self.choose(config)
-        trained = source.count(chosen)
-
-        def measure(split: int) -> tuple[float, float, list[int]]:
-            indices = source.indices(split)
-            logits, labels = self._predict(model, indices, config)
-            correct = source.count(indices[logits.argmax(1) == labels])
-            rates = [right / n for right, n in zip(correct, source.count(indices), strict=True)]
-            usual = sum(rate * n for rate, n in zip(rates, trained, strict=True)) / len(chosen)
-            return round(usual, 6), round(min(rates), 6), correct
-
-        checkpoint = self._checkpoint(config)
+        chosen, tuned = self.choose(config), ""
         with repeatable(config.seed, self.device):
-            model = source.network(config, self.examples)
-            fitting = Fitting(
-                model, config.training, self.device, lambda: measure(VALIDATION)[:2], keep_best=True
-            )
-            training = Chosen(self.examples, chosen)
-            curve = fitting.run(training, checkpoint=checkpoint, progress=self.progress)
-            accuracy, worst, correct = measure(TEST)
+            if config.method is None:
+                model, curve = self._fit(config, chosen)
+            else:
+                model, curve, _, tuned = METHODS[config.method].apply(self._trainer(config, chosen))
+            groups = self._groups(model, chosen, TEST, config)
             errors = quantiles(error_norms(*self._predict(model, chosen, config)))
-        if checkpoint:
-            checkpoint.remove()
-        pool, tested = (source.count(source.indices(split)) for split in (POOL, TEST))
-        groups = tuple(
-            Group(
-                source.classes[g // 2], bool(g % 2), g % 2 == 1 and g // 2 != source.cued, *counts
-            )
-            for g, counts in enumerate(zip(pool, trained, tested, correct, strict=True))
-        )
-        library = "transformers" if config.task == "multinli" else "timm"
+        libraries = [source.library] if config.weights and source.library else []
         return Run(
-            config=config,
-            accuracy=accuracy,
-            shifted_accuracy=worst,
+            *(config, *accuracies(groups)),
             errors=errors,
             curve=curve,
             tests={},
             groups=groups,
             source=source.description,
-            environment=Environment.of(self.device, *[library] * bool(config.weights)),
+            environment=Environment.of(self.device, *libraries),
             seconds=round(time.perf_counter() - started, 2),
+            tuned=tuned,
+            notes=source.notes,
         )
 
     def choose(self, config: Config) -> Tensor:
@@ -88,41 +71,72 @@ class Trial:
         pool = self.source.indices(POOL)
         groups = self.source.groups[pool]
         order = torch.randperm(len(pool), generator=torch.Generator().manual_seed(config.seed))
-        quotas = enumerate(_quotas(self.source, config))
+        quotas = enumerate(self.source.quotas(config))
         start = torch.cat([order[groups[order] == group][:count] for group, count in quotas])
         errors = None if config.selection == "random" else self.errors(config)
         return pool[
             select(errors, groups, config.size, config.selection, start=start, seed=config.seed)
         ]
 
-    def errors(self, config: Config) -> Tensor:
+    def errors(self, config: Config, epochs: int | None = None) -> Tensor:
         """The error of each item of the pool, under a network trained a little on all of them."""
-        pool, recipe, plan = self.source.indices(POOL), config.training, config.plan
+        pool = self.source.indices(POOL)
+        recipe, until = config.scoring(len(pool), epochs)
         key = (config.task, recipe, config.seed, config.weights, config.data)
         checkpoint, kept = self._checkpoint(key), self._checkpoint(("errors", key))
         if kept and (found := kept.load()):
             return found[0]["pool"]["errors"]
-        until = max(1, round(recipe.steps_for(len(pool)) * plan.scored_after))
-        with repeatable(config.seed, self.device):
-            model = self.source.network(config, self.examples)
-            everything = Chosen(self.examples, pool)
-            fitting = Fitting(model, recipe, self.device)
-            fitting.run(everything, until=until, checkpoint=checkpoint, progress=self.progress)
-            errors = error_norms(*self._predict(model, pool, config))
+        if key not in self._errors:
+            with repeatable(config.seed, self.device):
+                model = self.source.network(config, self.examples)
+                everything = Chosen(self.examples, pool)
+                fitting = Fitting(model, recipe, self.device)
+                fitting.run(everything, until=until, checkpoint=checkpoint, progress=self.progress)
+                self._errors[key] = error_norms(*self._predict(model, pool, config))
         if kept and checkpoint:
-            kept.save({"pool": {"errors": errors}})
+            kept.save({"pool": {"errors": self._errors[key]}})
             checkpoint.remove()
-        return errors
+        return self._errors[key]
+
+    def _fit(self, config: Config, chosen: Tensor) -> tuple[nn.Module, tuple[Point, ...]]:
+        def validate() -> tuple[float, float]:
+            return accuracies(self._groups(model, chosen, VALIDATION, config))
+
+        model, checkpoint = self.source.network(config, self.examples), self._checkpoint(config)
+        best = config.plan.keep_best
+        fitting = Fitting(
+            model, config.training, self.device, validate, best, checks=CHECKS if best else 1
+        )
+        training = Chosen(self.examples, chosen)
+        curve = fitting.run(training, checkpoint=checkpoint, progress=self.progress)
+        if checkpoint:
+            checkpoint.remove()
+        return model, curve
+
+    def _trainer(self, config: Config, chosen: Tensor) -> Trainer:
+        source = self.source
+        training, validation = (
+            Split(Chosen(self.examples, rows), source.labels[rows], source.groups[rows])
+            for rows in (chosen, source.indices(VALIDATION))
+        )
+        network = partial(source.network, config, self.examples)
+        trainer = Trainer(network, config.training, config.seed, self.device, training, validation)
+        return self._trainers.setdefault(replace(config, method=None), trainer)
+
+    def _groups(
+        self, model: nn.Module, chosen: Tensor, split: int, config: Config
+    ) -> tuple[Group, ...]:
+        logits, _ = self._predict(model, self.source.indices(split), config)
+        return self.source.tally(chosen, logits.argmax(1), split)
 
     def _checkpoint(self, key: object) -> Checkpoint | None:
         return Checkpoint(self.checkpoints, key) if self.checkpoints else None
 
     def _predict(self, model: nn.Module, indices: Tensor, config: Config) -> tuple[Tensor, Tensor]:
         recipe = config.training
-        chunk = recipe.batch_size if config.recipe == "paper" else recipe.chunk
-        examples = Chosen(self.examples, indices)
+        large = config.recipe == "paper" or config.finetune
+        chunk, examples = (
+            recipe.batch_size if large else recipe.chunk,
+            Chosen(self.examples, indices),
+        )
         return predict(model, examples, self.device, chunk, recipe.mixed_precision)
-
-
-def _quotas(source: Source, config: Config) -> list[int]:
-    return source.quotas(config.start or config.size, config.share or 0)

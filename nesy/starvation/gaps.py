@@ -1,0 +1,131 @@
+"""What the groups' accuracies show: does accuracy on a label depend on the cue?"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+from statistics import NormalDist, fmean
+
+from nesy.starvation.run import UNKNOWN, Group, wilson
+
+NEGLIGIBLE = 0.1
+"""To say "no gap", the test rows must rule out every gap larger than this."""
+
+FEW = 20
+"""A group with fewer test or training examples than this gets a note."""
+
+
+@dataclass(frozen=True)
+class GroupResult:
+    """One group's counts and test accuracy, as means over the seeds."""
+
+    label: str
+    cue: bool | str
+    name: str
+    trained_on: int
+    tested: int
+    accuracy: float
+    """NaN for a group with no test example."""
+    low: float
+    high: float
+    """Wilson's 95% interval, from the number of test examples alone."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The verdict is `gap`, `no gap` or `cannot tell`, and the reason says it in a sentence."""
+
+    verdict: str
+    reason: str
+
+    @classmethod
+    def of(cls, groups: Sequence[GroupResult]) -> "Gap":
+        """Compare groups of the same label, since one label may simply be harder than another.
+
+        Each difference has Newcombe's interval, widened by Bonferroni's rule so that all of them
+        hold together 95% of the time.
+        """
+        tested = [group for group in groups if group.tested]
+        pairs = [(a, b) for a, b in permutations(tested, 2) if a.label == b.label]
+        if not pairs:
+            return cls("cannot tell", "Cannot tell: no label is tested with two values of the cue.")
+        level = 1 - 0.05 / (len(pairs) / 2)
+        better, worse = max(pairs, key=lambda pair: difference(pair[0], pair[1], level)[0])
+        low, high = difference(better, worse, level)
+        if low > 0:
+            return cls(
+                "gap",
+                f"A gap of {100 * (better.accuracy - worse.accuracy):.1f} points ({100 * low:.1f} "
+                f"to {100 * high:.1f}): {worse.accuracy:.1%} on “{worse.name}”, and "
+                f"{better.accuracy:.1%} on “{better.name}”.",
+            )
+        if not _beats_guessing(tested):
+            return cls("cannot tell", "Cannot tell: the model does no better than guessing.")
+        most = max(difference(*pair, level)[1] for pair in pairs)
+        if most > NEGLIGIBLE:
+            return cls(
+                "cannot tell",
+                f"No gap shows, but the test groups are too small to rule out one of "
+                f"{100 * most:.0f} points.",
+            )
+        if missing := [group.name for group in groups if not group.tested]:
+            return cls("cannot tell", f"No gap shows, but “{missing[0]}” is not tested.")
+        return cls(
+            "no gap",
+            f"No gap: the cue moves no label's accuracy by more than {100 * most:.1f} points.",
+        )
+
+
+def difference(first: GroupResult, second: GroupResult, level: float = 0.95) -> tuple[float, float]:
+    """Newcombe's (1998) interval for the first group's accuracy less the second's."""
+    a, b = first.accuracy, second.accuracy
+    (a_low, a_high), (b_low, b_high) = (
+        wilson(a, first.tested, level),
+        wilson(b, second.tested, level),
+    )
+    return a - b - math.hypot(a - a_low, b_high - b), a - b + math.hypot(a_high - a, b - b_low)
+
+
+def group_notes(groups: Sequence[GroupResult], trained: bool) -> Iterator[str]:
+    """What is wrong with each group that is empty or very small."""
+    for group in (group for group in groups if group.cue != UNKNOWN):
+        name, used, tested = f"The group “{group.name}”", group.trained_on, group.tested
+        if not tested:
+            lack = "has no test example" if used else "is empty"
+            yield f"{name} {lack}, so it is not measured, and the true worst group may be lower."
+        elif tested < FEW:
+            yield (
+                f"{name} has only {tested} test example{'s' * (tested > 1)}: too few to trust. Its "
+                f"accuracy may be anywhere from {group.low:.0%} to {group.high:.0%}."
+            )
+        if trained and not used:
+            yield (
+                f"{name} has no training example, so it is beyond balancing: no weight can make up "
+                "for examples that are not there. Collect some, or try dfr if validation has them."
+            )
+        elif trained and used < FEW:
+            yield f"{name} has only {used} to train on, which balancing can only repeat."
+
+
+def over_seeds(seeds: Sequence[Sequence[Group]]) -> tuple[GroupResult, ...]:
+    """From each seed's groups."""
+    return tuple(map(_mean, zip(*seeds, strict=True)))
+
+
+def _mean(seeds: Sequence[Group]) -> GroupResult:
+    first, rates = seeds[0], [group.accuracy for group in seeds if group.tested]
+    accuracy = round(fmean(rates), 6) if rates else math.nan
+    trained = math.ceil(fmean(group.trained for group in seeds))
+    tested = math.ceil(fmean(group.tested for group in seeds))
+    low, high = (round(end, 6) for end in wilson(accuracy, tested))
+    return GroupResult(first.label, first.cue, first.title, trained, tested, accuracy, low, high)
+
+
+def _beats_guessing(groups: Sequence[GroupResult]) -> bool:
+    """Answers that ignore the input have a mean accuracy over the labels of one in their number."""
+    labels = [[g for g in groups if g.label == label] for label in {g.label for g in groups}]
+    sizes = [sum(group.tested for group in some) for some in labels]
+    mean = fmean(fmean([g.accuracy for g in some], [g.tested for g in some]) for some in labels)
+    chance = 1 / max(2, len(labels))
+    error = math.sqrt(chance * (1 - chance) * sum(1 / size for size in sizes)) / len(labels)
+    return mean > chance + NormalDist().inv_cdf(0.99) * error

@@ -1,0 +1,133 @@
+"""Each group's accuracy under each method, with what a user should know about the groups."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from nesy.experiments.tables import Figure, Sheet, Tabular
+from nesy.logic import NesyError
+from nesy.starvation.gaps import Gap, GroupResult, group_notes, over_seeds
+from nesy.starvation.remedies import METHODS
+from nesy.starvation.run import UNKNOWN, Group, Run, accuracies
+from nesy.starvation.summary import Estimate, method
+
+
+@dataclass(frozen=True)
+class MethodResult:
+    """One method, over its seeds."""
+
+    method: str
+    accuracy: Estimate
+    """It weighs the groups as training does."""
+    worst_group: Estimate
+    """Of each seed's lowest group accuracy."""
+    groups: tuple[GroupResult, ...]
+    tuned: tuple[str, ...]
+    """What validation chose on each seed."""
+
+    @classmethod
+    def of(cls, name: str, seeds: Sequence[Sequence[Group]], tuned: Iterable[str]) -> MethodResult:
+        overall, worst = zip(*map(accuracies, seeds), strict=True)
+        groups = over_seeds(seeds)
+        return cls(name, Estimate.of(overall), Estimate.of(worst), groups, (*filter(None, tuned),))
+
+    @property
+    def gap(self) -> Gap:
+        return Gap.of([group for group in self.groups if group.cue != UNKNOWN])
+
+    @property
+    def needs_cue(self) -> str:
+        """Where the method reads the cue's column: `training`, `validation` or `nowhere`."""
+        return METHODS[self.method].needs_cue if self.method in METHODS else "nowhere"
+
+
+@dataclass(frozen=True, repr=False)
+class GroupReport(Tabular):
+    """Shows as text, as tables in a notebook, or with `to_latex`. Index it by a method's name."""
+
+    methods: tuple[MethodResult, ...]
+    description: str
+    seeds: int
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, runs: Iterable[Run]) -> GroupReport:
+        """From the runs of one call of `groups`, as `load_runs` or `recorded` gives them."""
+        runs, by_method = list(runs), defaultdict(list)
+        # A table's size may vary with the seed, since copies of an input stay in one split.
+        settings = {
+            replace(c, seed=0, method=None, **{"size": 1, "start": 1} if c.task == "table" else {})  # type: ignore[arg-type]
+            for c in (run.config for run in runs)
+        }
+        if len(settings) != 1 or not runs[0].groups:
+            raise NesyError("a report takes runs with groups, which differ only in method and seed")
+        for run in runs:
+            by_method[run.config.method or "erm"].append(run)
+        methods = tuple(
+            MethodResult.of(name, [run.groups for run in some], (run.tuned for run in some))
+            for name, some in by_method.items()
+        )
+        notes = (*runs[0].notes, *group_notes(methods[0].groups, trained=True))
+        return cls(methods, method(runs[0]), len({run.config.seed for run in runs}), notes)
+
+    def __getitem__(self, name: str) -> MethodResult:
+        return {result.method: result for result in self.methods}[name]
+
+    def to_dict(self) -> dict[str, Any]:
+        """As plain data, in fractions."""
+        methods = [
+            {
+                **asdict(result),
+                "accuracy": result.accuracy.mean,
+                "worst_group": result.worst_group.mean,
+                "worst_group_interval": [result.worst_group.low, result.worst_group.high],
+                "needs_cue": result.needs_cue,
+                **asdict(result.gap),
+            }
+            for result in self.methods
+        ]
+        return {"methods": methods, "description": self.description} | {
+            "seeds": self.seeds,
+            "notes": self.notes,
+        }
+
+    def _sheets(self) -> list[Sheet]:
+        several = f", ± a 95% interval over {self.seeds} seeds" if self.seeds > 1 else ""
+        head = ["method", "needs the cue in", "like training", "worst group", "verdict"]
+        rows = [
+            (m.method, _figures(m.needs_cue, m.accuracy, m.worst_group, m.gap.verdict))
+            for m in self.methods
+        ]
+        sheets = [Sheet(f"{self.description} Test accuracy in percent{several}.", head, rows)]
+        caption = (
+            "Each group's test accuracy, with a 95% interval from its number of test examples."
+        )
+        for start in range(0, len(self.methods), 3):
+            some = self.methods[start : start + 3]
+            lines = [
+                (
+                    g.name,
+                    _figures(f"{g.trained_on:,}", f"{g.tested:,}", *map(_accuracy, (g, *rest))),
+                )
+                for g, *rest in zip(*(result.groups for result in some), strict=True)
+            ]
+            head = ["group", "training", "test", *(result.method for result in some)]
+            sheets.append(Sheet("The same, continued." if start else caption, head, lines))
+        return sheets
+
+    def _warnings(self) -> list[str]:
+        first = self.methods[0]
+        return [f"{first.method}: {first.gap.reason}", *self.notes]
+
+
+def _accuracy(group: GroupResult) -> str:
+    if not group.tested:
+        return "not tested"
+    return f"{100 * group.accuracy:.1f} ({100 * group.low:.0f}–{100 * group.high:.0f})"
+
+
+def _figures(*cells: object) -> list[Figure]:
+    return [Figure(str(cell)) for cell in cells]
