@@ -5,7 +5,7 @@ from nesy.widgets.diagram import Diagram
 from nesy.widgets.editor import Editor
 from nesy.widgets.pictures import Challenge, Landscape, Tetrahedron
 from nesy.widgets.starvation import Feeder, Stepper
-from nesy.widgets.trainer import Trainer
+from nesy.widgets.trainer import Starver, Trainer
 
 __all__ = [
     "Atlas",
@@ -14,6 +14,7 @@ __all__ = [
     "Editor",
     "Feeder",
     "Landscape",
+    "Starver",
     "Stepper",
     "Tetrahedron",
     "Trainer",

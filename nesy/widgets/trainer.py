@@ -26,3 +26,22 @@ class Trainer(Widget):
 
     def respond(self, question: dict[str, Any]) -> dict[str, Any]:
         return small_digits(question["digit"]) if "digit" in question else answers.answer(question)
+
+
+@final
+class Starver(Widget):
+    """Trains on threes and marked eights in the browser, with few images and with more."""
+
+    kind = "starver"
+
+    def __init__(self) -> None:
+        fixed = {"start": 100, "mark": [15, 16, 29, 30]}
+        usual = {"size": 800, "share": 0.8, "strength": 0.3, "selection": "random"}
+        super().__init__(
+            {"digits": [3, 8], "settings": fixed | usual},
+            "<p>With scripts on, small networks learn here to tell threes from eights, of which "
+            "most have a faint mark. More images make them worse on threes with that mark.</p>",
+        )
+
+    def respond(self, question: dict[str, Any]) -> dict[str, Any]:
+        return small_digits(question["digit"])

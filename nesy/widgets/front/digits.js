@@ -13,15 +13,15 @@ function unpacked(text) {
   return range(pixels.length / SIDE ** 2).map((n) => pixels.subarray(n * SIDE ** 2, (n + 1) * SIDE ** 2));
 }
 
-// For each of the first `count` digits, its `train` and `test` images.
-function loadDigits(host, count) {
+// For each of the digits `values`, its `train` and `test` images.
+function loadDigits(host, values) {
   const load = async (value) => {
     const { train, test, error } = await host.digit(value);
     if (!error) return { train: unpacked(train), test: unpacked(test) };
     digitCache.delete(value);
     throw new Error("The digits could not be loaded.");
   };
-  return Promise.all(range(count).map((value) => digitCache.get(value) ?? digitCache.set(value, load(value)).get(value)));
+  return Promise.all(values.map((value) => digitCache.get(value) ?? digitCache.set(value, load(value)).get(value)));
 }
 
 function digitCanvas(pixels) {

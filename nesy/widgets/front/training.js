@@ -52,7 +52,7 @@ function pageTraining(host, { change, models, losses, onLearned }) {
     const settings = { model: state.model, loss: state.loss, steps: length(), pins };
     const fail = (error) => mine === pool && (forget(), (wanted = false), paint(), (outcome.textContent = `Training failed. ${error.message}`));
     const mine = (pool = workerPool(range(SEEDS).map((index) => firstSeed() + index), receive, fail));
-    loadDigits(host, Math.max(...lesson.sizes)).then((found) => ((digits = found), mine.train({ lesson, settings, digits })), fail);
+    loadDigits(host, range(Math.max(...lesson.sizes))).then((found) => ((digits = found), mine.train({ lesson, settings, digits })), fail);
     paint();
   }
 
@@ -122,7 +122,7 @@ function pageTraining(host, { change, models, losses, onLearned }) {
     setScene();
     if (refusal || pictures) return;
     const show = (found) => next === answer && ((pictures = found.map(({ test }) => digitCanvas(test[0]).toDataURL())), setScene());
-    loadDigits(host, Math.max(...sizes)).then(show, (error) => (outcome.textContent = error.message));
+    loadDigits(host, range(Math.max(...sizes))).then(show, (error) => (outcome.textContent = error.message));
   }
 
   // `next` is the answer for `nextState`, or null while there is none.

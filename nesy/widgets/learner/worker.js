@@ -13,9 +13,14 @@ function train({ lesson, settings, digits, seeds }) {
   }
 }
 
+function starve({ starving, digits, seeds }) {
+  const courses = seeds.map((seed) => starved(digits, starving, seed));
+  for (let epoch = 0; epoch < STARVING.epochs; epoch++) postMessage({ frames: courses.map((course) => course.next().value) });
+}
+
 function read({ run, pixels }) {
   const { marginals, labels } = runs[run].read({ rows: pixels.length / PIXELS, columns: PIXELS, data: pixels });
   postMessage({ reading: { marginals, labels } });
 }
 
-onmessage = ({ data }) => (data.pixels ? read(data) : train(data));
+onmessage = ({ data }) => (data.pixels ? read : data.starving ? starve : train)(data);
