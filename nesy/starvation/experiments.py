@@ -60,9 +60,9 @@ def starve(
     In vision and language, every set holds one random set of `start` examples, and the selection
     adds the rest. The start is the smallest size, or half of a lone size.
 
-    With `out`, each run is recorded there as it ends, and is not repeated by a later call. The
-    paper recipe also keeps checkpoints there, except on a Dask `cluster`. `runs.csv` lists every
-    run in the folder.
+    With `out`, finished runs are recorded there, and are not repeated by a later call. The paper
+    recipe also keeps checkpoints there, except on a Dask `cluster`. `runs.csv` lists every run in
+    the folder.
     """
     check_whole("the number of seeds", seeds, 1, MOST_SEEDS)
     if weights is not None:

@@ -63,9 +63,17 @@ def _bert(start: int) -> Plan:
     return Plan(recipe, "BERT", _doubling(start), BERT)
 
 
+def _vision(start: int) -> Plan:
+    recipe = Recipe(epochs=25, optimiser="sgd", weight_decay=1e-4, mixed_precision=True)
+    return Plan(recipe, "ResNet-50", _doubling(start), RESNET, scored_after=10 / 25)
+
+
+def _language(start: int) -> Plan:
+    recipe = Recipe(epochs=20, lr=2e-5, batch_size=32, schedule="linear", mixed_precision=True)
+    return Plan(recipe, "BERT", _doubling(start), BERT, scored_after=5 / 20)
+
+
 _LEGO = Plan(_small(2500, 1.0), "a small transformer", (1000, 4000, 16000, 64000))
-_RESNET = Recipe(epochs=25, optimiser="sgd", weight_decay=1e-4, mixed_precision=True)
-_NLI = Recipe(epochs=20, lr=2e-5, batch_size=32, schedule="linear", mixed_precision=True)
 _QUICK = Recipe(steps=400, weight_decay=0.01)
 _PHOTOGRAPHS = Plan(
     Recipe(epochs=6, lr=5e-4, schedule="cosine"),
@@ -100,7 +108,7 @@ TASKS = {
         0.9,
         {
             "small": Plan(_QUICK, "LeNet", _doubling(200), scored_after=10 / 25),
-            "paper": Plan(_RESNET, "ResNet-50", _doubling(1000), RESNET, scored_after=10 / 25),
+            "paper": _vision(1000),
         },
     ),
     "celeba": Task(
@@ -108,7 +116,7 @@ TASKS = {
         0.1,
         {
             "small": Plan(_QUICK, "LeNet", _doubling(1000), scored_after=10 / 25),
-            "paper": Plan(_RESNET, "ResNet-50", _doubling(1000), RESNET, scored_after=10 / 25),
+            "paper": _vision(1000),
         },
     ),
     "multinli": Task(
@@ -116,11 +124,15 @@ TASKS = {
         0.15,
         {
             "small": Plan(_QUICK, "a head on a frozen encoder", _doubling(300), MINILM, 5 / 20),
-            "paper": Plan(_NLI, "BERT", _doubling(6000), BERT, scored_after=5 / 20),
+            "paper": _language(6000),
         },
     ),
-    "cars-and-trucks": Task("only cars have a line", 0.1, {"small": _PHOTOGRAPHS}),
-    "cebab": Task("only bad reviews have negation words", 0.6, {"small": _REVIEWS}),
+    "cars-and-trucks": Task(
+        "only cars have a line", 0.1, {"small": _PHOTOGRAPHS, "paper": _vision(500)}
+    ),
+    "cebab": Task(
+        "only bad reviews have negation words", 0.6, {"small": _REVIEWS, "paper": _language(250)}
+    ),
 }
 
 _OWN = Plan(Recipe(epochs=5), "a classifier", (), "mlp", scoring_epochs=2, keep_best=False)

@@ -2,8 +2,11 @@
 
 import json
 import random
+import zipfile
 from string import ascii_lowercase
 
+import numpy as np
+import pandas as pd
 import pytest
 import torch
 from PIL import Image, ImageDraw
@@ -32,7 +35,7 @@ def bert(tmp_path_factory):
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
     with torch.random.fork_rng([]):
         torch.manual_seed(0)
-        model = BertModel(BertConfig(vocab_size=len(tokens), num_hidden_layers=1, **sizes))
+        model = BertModel(BertConfig(vocab_size=len(tokens), num_hidden_layers=3, **sizes))
     model.save_pretrained(folder)
     return folder
 
@@ -78,3 +81,52 @@ def celeba(tmp_path):
     (folder / "list_attr_celeba.txt").write_text("\n".join(attributes) + "\n")
     (folder / "list_eval_partition.txt").write_text("\n".join(partition) + "\n")
     return folder
+
+
+@pytest.fixture(scope="session")
+def photographs(tmp_path_factory):
+    """In the layout of `cars-and-trucks`: cars are light noise, and trucks are dark."""
+    folder, rng = tmp_path_factory.mktemp("photographs"), np.random.default_rng(0)
+    for split, count in (("train", 60), ("test", 10)):
+        for name, least in (("truck", 0), ("automobile", 150)):
+            (folder / split / name).mkdir(parents=True)
+            for index in range(count):
+                pixels = rng.integers(least, least + 100, (32, 32, 3), dtype=np.uint8)
+                Image.fromarray(pixels).save(folder / split / name / f"{index}.png")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cebab(tmp_path_factory):
+    """In CEBaB's layout. The first word of a review gives its stars."""
+    path = tmp_path_factory.mktemp("cebab") / "CEBaB-v1.1.zip"
+    kinds = (("surely", "5"), ("hardly", "1"), ("maybe", "3"), ("dogs", "no majority"))
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, count in (("train_inclusive", 60), ("dev", 8), ("test", 8)):
+            rows = [
+                {"description": f"{word} {'never ' * (n % 2)}{name} {n}", "review_majority": stars}
+                for word, stars in kinds
+                for n in range(count)
+            ]
+            archive.writestr(f"CEBaB-v1.1/{name}.json", json.dumps(rows))
+    return path
+
+
+@pytest.fixture(scope="session")
+def planted():
+    """Makes a table of 3,000 rows. `core` tells the label, and `mark` shows the cue more clearly.
+
+    The cue goes with the label but for a share `against` of the training rows, and for half of the
+    others. With `shown=False`, no feature shows the cue.
+    """
+
+    def make(against=0.05, shown=True, seed=0, core=2.0):
+        rng, split = np.random.default_rng(seed), np.repeat(["train", "val", "test"], 1000)
+        y = rng.integers(2, size=3000)
+        cue = y ^ (rng.random(3000) < np.where(split == "train", against, 0.5))
+        frame = pd.DataFrame({"y": y, "place": np.array(["land", "water"])[cue], "split": split})
+        frame["f_core"] = core * y + rng.normal(size=3000)
+        frame["f_mark"] = 6 * cue * shown + rng.normal(size=3000)
+        return frame
+
+    return make

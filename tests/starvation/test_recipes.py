@@ -75,8 +75,10 @@ def test_bert_answers_each_clause_at_its_variable(bert):
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.slow
 def test_each_paper_recipe_runs_from_a_folder(task, request, tmp_path):
-    weights = request.getfixturevalue("resnet" if task in ("digits", "celeba") else "bert")
-    data = {"celeba": "celeba", "multinli": "jsonl"}.get(task)
+    vision = task in ("digits", "celeba", "cars-and-trucks")
+    weights = request.getfixturevalue("resnet" if vision else "bert")
+    fixtures = {"multinli": "jsonl", "cars-and-trucks": "photographs"}
+    data = (fixtures | {"celeba": "celeba", "cebab": "cebab"}).get(task)
     data = data and request.getfixturevalue(data)
     how = None if TASKS[task].reasoning else "typical"
     (run,) = starve(

@@ -8,6 +8,7 @@ from typing import Any, final
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.data import TensorDataset
 
 from nesy.datasets import read_images
 from nesy.datasets.folders import image_files
@@ -18,6 +19,7 @@ from nesy.starvation.batches import Examples, Held
 from nesy.starvation.config import Config
 from nesy.starvation.cued.base import Source
 from nesy.starvation.cued.planting import Labelled, with_cues
+from nesy.starvation.pretrained import ImageClassifier
 from nesy.training.catalogue import pretrained
 from nesy.training.freezing import encode
 
@@ -32,7 +34,7 @@ _LAYOUT = "It needs train/ and test/, each with automobile/ and truck/, or cifar
 
 @final
 class Photographs(Source):
-    """A ResNet's stem and first stage read each picture once, and what follows is fine-tuned."""
+    """In the small recipe, a ResNet's first stage reads each picture once. The next two train."""
 
     @classmethod
     def read(cls, folder: Path | None, counterexamples: bool) -> "Photographs":
@@ -52,6 +54,8 @@ class Photographs(Source):
 
     def encode(self, config: Config, device: torch.device, progress: bool) -> Examples:
         images = torch.from_numpy(np.stack(self.items))
+        if config.recipe == "paper":
+            return TensorDataset(images, self.labels)
         backbone, stages = _resnet(config)
         early = nn.Sequential(*stages[: stages.index(backbone.network.layer2)])
         design = replace(backbone.design, input_size=(3, ENLARGED, ENLARGED))
@@ -59,6 +63,8 @@ class Photographs(Source):
         return Held(encode(frozen, images, progress, dtype=torch.float16), self.labels)
 
     def network(self, config: Config, examples: Examples) -> nn.Module:
+        if config.recipe == "paper":
+            return ImageClassifier(str(config.weights), len(self.classes))
         resnet: Any = _resnet(config)[0].network
         tuned = copy.deepcopy([resnet.layer2, resnet.layer3[0]])
         width = resnet.feature_info[3]["num_chs"]
@@ -105,6 +111,5 @@ def _official(folder: Path | None, train: bool) -> Labelled:
         ) from None
     classes = torch.tensor(data.targets)
     trucks, cars = (classes == data.class_to_idx[names[0]] for names in _FOLDERS)
-    return torch.from_numpy(data.data).permute(0, 3, 1, 2)[trucks | cars], cars[
-        trucks | cars
-    ].long()
+    kept = trucks | cars
+    return torch.from_numpy(data.data).permute(0, 3, 1, 2)[kept], cars[kept].long()

@@ -13,6 +13,7 @@ from torch import nn
 from nesy.logic import NesyError
 from nesy.models import TextEncoder
 from nesy.runs.fingerprints import Fingerprint
+from nesy.starvation import pretrained
 from nesy.starvation.batches import Examples, Held
 from nesy.starvation.config import Config
 from nesy.starvation.cued.base import POOL, TEST, VALIDATION, Source
@@ -51,12 +52,17 @@ class Reviews(Source):
         )
 
     def encode(self, config: Config, device: torch.device, progress: bool) -> Examples:
+        if config.recipe == "paper":
+            tokenizer = pretrained.tokenizer(str(config.weights))
+            return pretrained.Texts(tokenizer, [self.items], self.labels)
         encoder = _encoder(str(config.weights))
         frozen = encoder.cut(TUNED_LAYERS)[0].to(device).eval()
         states = encode(frozen, encoder.tokenize(self.items), progress, dtype=torch.float16)
         return Held(states, self.labels)
 
     def network(self, config: Config, examples: Examples) -> nn.Module:
+        if config.recipe == "paper":
+            return pretrained.TextClassifier(str(config.weights), len(self.classes))
         encoder = _encoder(str(config.weights))
         tuned = encoder.cut(TUNED_LAYERS)[1]
         return nn.Sequential(tuned, nn.Linear(encoder.width, len(self.classes)))

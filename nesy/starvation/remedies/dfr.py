@@ -42,7 +42,7 @@ def dfr(trainer: Trainer) -> Iterator[Candidate]:
     used, held = by_group[::2], by_group[1::2]
     strength = max(STRENGTHS, key=held_out_score)
     refitted = torch.stack([refit(by_group, strength) for _ in range(SAMPLES)]).mean(0)
-    weight = refitted[:-1].T / spread
+    weight = refitted[:-1].T.contiguous() / spread
     layer.weight = nn.Parameter(weight.to(trainer.device))
     layer.bias = nn.Parameter((refitted[-1] - weight @ mean).to(trainer.device))
     yield trainer.erm._replace(model=model, tuned=f"C = {strength:g}")
