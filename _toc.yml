@@ -19,6 +19,7 @@ parts:
       - file: spurious
       - file: feeding
       - file: choosing
+      - file: remedies
       - file: cures
   - caption: Beyond the papers
     numbered: 1
@@ -35,6 +36,7 @@ parts:
       - file: reference/guide
       - file: reference/data
       - file: reference/audit
+      - file: reference/groups
       - file: reference/starvation
       - file: reference/sweeps
       - file: reference/extending

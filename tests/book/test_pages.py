@@ -117,7 +117,7 @@ def test_the_first_figure_shows_before_plotly_has_come(page, width):
 def test_a_figure_far_down_waits_for_the_reader(page):
     page.goto("choosing.html")
     figures = page.locator(".nesy-figure")
-    expect(figures.first).to_have_attribute("data-drawn", "true", timeout=60_000)
+    expect(page.locator(".nesy-widget")).to_have_attribute("data-drawn", "true", timeout=60_000)
     page.wait_for_load_state("networkidle")
     assert figures.last.locator("svg").count() == 0
 

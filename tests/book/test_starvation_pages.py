@@ -1,3 +1,4 @@
+import re
 from statistics import fmean
 
 from playwright.sync_api import expect
@@ -42,3 +43,26 @@ def test_the_chain_figure_moves_through_the_sizes(page):
     figure = page.locator(".nesy-figure[data-drawn]").first
     figure.get_by_role("group").press("End")
     expect(figure.locator(".slider-group > .slider-label")).to_contain_text("64,000")
+
+
+def test_more_data_harms_the_unseen_group_only_if_the_mark_shows(phone):
+    def train():
+        widget.get_by_role("button", name="Train").tap()
+        expect(outcome).to_contain_text("of 8 seeds", timeout=60_000)
+        return [
+            [int(x) for x in re.findall(r"(\d+)%", group.inner_text())]
+            for group in widget.locator(".nesy-groups").get_by_role("group").all()
+        ]
+
+    phone.goto("choosing.html")
+    widget = phone.locator(".nesy-widget")
+    widget.scroll_into_view_if_needed()
+    outcome = widget.locator(".nesy-outcome")
+    plain, marked, *_ = train()
+    assert plain[1] >= plain[0]
+    assert marked[1] < marked[0] - 5
+    expect(outcome).to_contain_text(f"from {marked[0]}% to {marked[1]}%")
+    widget.get_by_role("slider").nth(2).press("Home")
+    expect(outcome).to_be_empty()
+    plain, marked, *_ = train()
+    assert marked == plain

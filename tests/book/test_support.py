@@ -91,7 +91,7 @@ def test_a_trace_that_the_site_cannot_draw_stops_the_build():
 def test_the_guides_run_and_print_what_they_say():
     pages = [
         ROOT / "book/reference" / name
-        for name in ("guide.md", "language.md", "starvation.md", "extending.md")
+        for name in ("guide.md", "language.md", "starvation.md", "groups.md", "extending.md")
     ]
     blocks = re.findall(r"```python\n(.*?)```", "".join(p.read_text() for p in pages), re.S)
     code = "import torch; torch.manual_seed(0)\n" + "\n".join(blocks)

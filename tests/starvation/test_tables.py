@@ -119,6 +119,14 @@ def test_a_bad_request_is_refused(planted, settings, message):
         groups(planted(), **{"label": "y", "cue": "place", "features": "f*", **BRIEF, **settings})
 
 
+def test_spellings_of_one_value_are_one_group(planted):
+    table = planted()
+    table.loc[table.place == "land", "place"] = "forêt"
+    table.loc[table.index[table.place == "forêt"][:2], "place"] = ["Forêt ", "fore\u0302t"]
+    report = groups(table, "y", "place", features="f*", **BRIEF)
+    assert {group.cue for group in report["erm"].groups} == {"forêt", "water"}
+
+
 def test_rows_with_a_blank_are_accounted_for(planted):
     table = planted().astype({"y": object})
     table.loc[[0, 1], "y"], table.loc[[2, 2999], "place"] = None, None

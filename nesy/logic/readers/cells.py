@@ -115,8 +115,8 @@ def label_key(label: Label, tupled: bool = False) -> Hashable:
 
 
 def folded(text: str) -> str:
-    """Text in which letter case and spacing do not count."""
-    return "".join(text.casefold().split())
+    """Text in which letter case, spacing and the way that accents are stored do not count."""
+    return "".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
 def shown(cell: str) -> str:
