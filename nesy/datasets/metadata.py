@@ -20,6 +20,7 @@ IMAGE_NAMES = ("image", "image_path", "img_filename", "file_name", "filename", "
 """The names of a column of images' paths."""
 
 CELEBA_IMAGES = "img_align_celeba"
+_MAY_BE_SPLITS = ("set", "subset", "dataset", "fold", "phase", "stage", "mode", "usage")
 _PARTITION = "list_eval_partition"
 
 
@@ -48,8 +49,16 @@ def read_metadata(
         found = Metadata(_from_frame(Path("the DataFrame"), table, 1), Path())
     else:
         path, known = Path(table).expanduser(), [*optional, *IMAGE_NAMES, *SPLIT_NAMES]
+        known += _MAY_BE_SPLITS
         found = (_from_folder if path.is_dir() else _from_file)(path, required, known, whole)
-    found.sheet.require(required)
+    (sheet := found.sheet).require(required)
+    if sheet.column(*SPLIT_NAMES) is not None:
+        return found
+    # A column of the words train and test gives the splits, whatever its name.
+    for column, cells in sheet.columns.items():
+        words = {cell.casefold() for cell in cells} - {""}
+        if len(words) > 1 and words <= {*SIDES} and column not in map(sheet.column, required):
+            return replace(found, sheet=sheet.with_column("split", cells))
     return found
 
 

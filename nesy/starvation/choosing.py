@@ -74,7 +74,7 @@ def select_rows(
     source = source.split(check_whole("the seed", seed, 0, 2**63 - 1))
     if count > len(pool := source.indices(POOL)):
         raise NesyError(
-            f"{source.description} has {len(pool):,} for training, so the count cannot be {count:,}"
+            f"the table has {len(pool):,} rows for training, so the count cannot be {count:,}"
         )
     config, target = source.config(len(pool), lr=lr, seed=seed), choose_device(device)
     trial = Trial(source, source.encode(config, target, progress), target, progress=progress)

@@ -7,7 +7,9 @@ from typing import Any, Unpack
 
 import torch
 
+from nesy.datasets.categories import MISSING
 from nesy.logic.errors import NesyError, check_choice, check_whole
+from nesy.logic.readers.cells import shown
 from nesy.runs import Store
 from nesy.runs.devices import sweep_device
 from nesy.runs.sweeps import MOST_SEEDS, default_jobs
@@ -21,7 +23,7 @@ from nesy.starvation.experiments import list_runs, several
 from nesy.starvation.gaps import group_notes
 from nesy.starvation.remedies import METHODS
 from nesy.starvation.report import GroupReport, MethodResult
-from nesy.starvation.run import UNKNOWN, Run
+from nesy.starvation.run import Run
 from nesy.starvation.tasks import TASKS
 
 USUAL_METHODS = ("erm", "balance", "dfr")
@@ -67,7 +69,7 @@ def groups(
     methods = [name.strip().lower() for name in several("method", names or USUAL_METHODS)]
     for name in methods:
         check_choice("method", name, METHODS)
-    cells = list(product(range(check_whole("the number of seeds", seeds, 1, MOST_SEEDS)), methods))
+    check_whole("the number of seeds", seeds, 1, MOST_SEEDS)
     source: Source
     if names_a_task(table, label, cue, options):
         if (task := TASKS[table]).reasoning:
@@ -83,9 +85,12 @@ def groups(
             **training,
         )
         source = open_source(table, data, bool(counterexamples)).usable(config)
-        configs = [replace(config, seed=seed, method=name) for seed, name in cells]
+        configs = [replace(config, seed=s, method=m) for s, m in product(range(seeds), methods)]
     else:
         source = own = open_table(table, label, cue, progress, for_tasks, options)
+        if not own.cued_rows[own.indices(POOL)].any():
+            methods = _without_training_cue(methods, own.cue, asked=bool(names))
+        cells = product(range(seeds), methods)
         sizes = [len(own.split(seed).indices(POOL)) for seed in range(seeds)]
         configs = [own.config(sizes[s], sizes[0], seed=s, method=m, **training) for s, m in cells]
         jobs = jobs or (1 if own.classifier.is_users else None)
@@ -101,6 +106,17 @@ def groups(
     return GroupReport.of(runs)
 
 
+def _without_training_cue(methods: list[str], cue: str, asked: bool) -> list[str]:
+    """The methods that can run. One that cannot is refused if the user `asked` for it."""
+    able = [name for name in methods if METHODS[name].needs_cue != "training"]
+    if asked and (unable := [name for name in methods if name not in able]):
+        raise NesyError(
+            f"{unable[0]} needs the cue in training, and {cue} is blank in every training row. "
+            "Try jtt or dfr, which need it only in validation."
+        )
+    return able
+
+
 def _predicted(table: Any, label: str | None, cue: str | None, column: str) -> GroupReport:
     """The test split's rows are scored, or every row where there is no test split."""
     if label is None or cue is None:
@@ -111,14 +127,21 @@ def _predicted(table: Any, label: str | None, cue: str | None, column: str) -> G
     which = "The test split is scored."
     if TEST in source.wanted:
         held = source.splits != POOL
-        known = torch.tensor([value != UNKNOWN for value in source.cue_values])[source.cues]
-        source = replace(source, splits=torch.where(held if held.any() else known, TEST, POOL))
+        scored = held if held.any() else source.cued_rows
+        source = replace(source, splits=torch.where(scored, TEST, POOL))
         which = "There is no test split, so " + (
             "validation is scored." if held.any() else "every row is scored, trained on or not."
         )
     tested = sheet.only_rows(source.indices(TEST).tolist())
     answers = torch.tensor(tested.read(tested.place(column), source.label.place))
+    strange = (answers == MISSING).nonzero().flatten().tolist()
+    if strange:
+        first = shown(tested.columns[tested.place(column)][strange[0]])
+        words = f"{first} is not a value of {label}, which has {', '.join(source.classes[:12])}"
+        # A model may answer with a class that no row has, but seldom on most rows.
+        if 2 * len(strange) > len(answers):
+            raise tested.fault(strange[0], f"{words}. Write predictions as the labels are written.")
+        which += f" {words}. Such predictions count as wrong: {len(strange):,}."
     result = MethodResult.of("predicted", [source.tally(source.indices(POOL), answers)], ())
-    trained = any(group.trained_on for group in result.groups if group.cue != UNKNOWN)
-    notes = (which, *source.notes, *group_notes(result.groups, trained))
+    notes = (which, *source.notes, *group_notes(result.groups))
     return GroupReport((result,), f"The column {column} of {source.description}.", 1, notes)

@@ -95,11 +95,14 @@ class Fitting:
         size = self.recipe.batch_size
         # Where steps are counted, a short last batch would give some sizes noisier steps.
         kept = count if self.recipe.epochs or count < size else count - count % size
+        # Batch normalisation of vectors fails on a last batch of one, so that one gets company.
+        lone = kept % size == 1 and any(isinstance(m, nn.BatchNorm1d) for m in self.model.modules())
         while True:
             if self.draws is None:
-                yield from torch.randperm(count, generator=order)[:kept].split(size)
+                rows = torch.randperm(count, generator=order)[:kept]
             else:
-                yield from self.draws.multinomial(kept, True, generator=order).split(size)
+                rows = self.draws.multinomial(kept, True, generator=order)
+            yield from (torch.cat([rows, rows[:1]]) if lone else rows).split(size)
 
     @torch.enable_grad()
     def _update(self, inputs: Inputs, labels: Tensor, places: Tensor, rate: float) -> None:

@@ -1,7 +1,7 @@
 """What the groups' accuracies show: does accuracy on a label depend on the cue?"""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 from statistics import NormalDist, fmean
@@ -39,15 +39,15 @@ class Gap:
     reason: str
 
     @classmethod
-    def of(cls, groups: Sequence[GroupResult]) -> "Gap":
+    def of(cls, seeds: Sequence[Sequence[Group]]) -> "Gap":
         """Compare groups of the same label, since one label may simply be harder than another.
 
         Each difference has Newcombe's interval, widened by Bonferroni's rule so that all of them
-        hold together 95% of the time.
+        hold together 95% of the time. A gap is one in the means over the seeds. "No gap" must hold
+        for each seed, since gaps in opposite directions would cancel in the means.
         """
-        tested = [group for group in groups if group.tested]
-        pairs = [(a, b) for a, b in permutations(tested, 2) if a.label == b.label]
-        if not pairs:
+        groups = [group for group in over_seeds(seeds) if group.cue != UNKNOWN]
+        if not (pairs := _pairs(groups)):
             return cls("cannot tell", "Cannot tell: no label is tested with two values of the cue.")
         level = 1 - 0.05 / (len(pairs) / 2)
         better, worse = max(pairs, key=lambda pair: difference(pair[0], pair[1], level)[0])
@@ -59,9 +59,15 @@ class Gap:
                 f"to {100 * high:.1f}): {worse.accuracy:.1%} on “{worse.name}”, and "
                 f"{better.accuracy:.1%} on “{better.name}”.",
             )
-        if not _beats_guessing(tested):
+        if not _beats_guessing([group for group in groups if group.tested]):
             return cls("cannot tell", "Cannot tell: the model does no better than guessing.")
-        most = max(difference(*pair, level)[1] for pair in pairs)
+        each = (pair for seed in seeds for pair in _pairs(over_seeds([seed])))
+        least, most = map(max, zip(*(difference(*pair, level) for pair in each), strict=True))
+        if least > NEGLIGIBLE:
+            return cls(
+                "cannot tell",
+                f"No gap shows in the mean, but one seed has a gap over {100 * least:.0f} points.",
+            )
         if most > NEGLIGIBLE:
             return cls(
                 "cannot tell",
@@ -76,6 +82,11 @@ class Gap:
         )
 
 
+def _pairs(groups: Sequence[GroupResult]) -> list[tuple[GroupResult, GroupResult]]:
+    tested = [group for group in groups if group.tested and group.cue != UNKNOWN]
+    return [(a, b) for a, b in permutations(tested, 2) if a.label == b.label]
+
+
 def difference(first: GroupResult, second: GroupResult, level: float = 0.95) -> tuple[float, float]:
     """Newcombe's (1998) interval for the first group's accuracy less the second's."""
     a, b = first.accuracy, second.accuracy
@@ -86,18 +97,23 @@ def difference(first: GroupResult, second: GroupResult, level: float = 0.95) -> 
     return a - b - math.hypot(a - a_low, b_high - b), a - b + math.hypot(a_high - a, b - b_low)
 
 
-def group_notes(groups: Sequence[GroupResult], trained: bool) -> Iterator[str]:
-    """What is wrong with each group that is empty or very small."""
+def trained_with_cue(groups: Sequence[GroupResult]) -> bool:
+    """Does any training row give the cue? If none does, groups cannot be weighed as in training."""
+    return any(group.trained_on for group in groups if group.cue != UNKNOWN)
+
+
+def group_notes(groups: Sequence[GroupResult], training: bool = True) -> Iterator[str]:
+    """What is wrong with each group that is empty or very small, in the test or in `training`."""
+    trained = training and trained_with_cue(groups)
+    if not trained_with_cue(groups):
+        yield "No training row gives the cue, so “like training” is the plain test accuracy."
     for group in (group for group in groups if group.cue != UNKNOWN):
         name, used, tested = f"The group “{group.name}”", group.trained_on, group.tested
         if not tested:
-            lack = "has no test example" if used else "is empty"
+            lack = "is empty" if trained and not used else "has no test example"
             yield f"{name} {lack}, so it is not measured, and the true worst group may be lower."
         elif tested < FEW:
-            yield (
-                f"{name} has only {tested} test example{'s' * (tested > 1)}: too few to trust. Its "
-                f"accuracy may be anywhere from {group.low:.0%} to {group.high:.0%}."
-            )
+            yield f"{name} has only {tested} test example{'s' * (tested > 1)}: too few to trust."
         if trained and not used:
             yield (
                 f"{name} has no training example, so it is beyond balancing: no weight can make up "
@@ -105,6 +121,15 @@ def group_notes(groups: Sequence[GroupResult], trained: bool) -> Iterator[str]:
             )
         elif trained and used < FEW:
             yield f"{name} has only {used} to train on, which balancing can only repeat."
+
+
+def validation_notes(counts: Mapping[str, int]) -> Iterator[str]:
+    """From the size of each group in the validation split."""
+    if few := [f"{n} of “{name}”" for name, n in counts.items() if n < FEW]:
+        yield (
+            f"Validation has only {', '.join(few)}. The remedies choose their settings by its "
+            "worst group, and dfr trains on it, so they may do badly for lack of these rows."
+        )
 
 
 def over_seeds(seeds: Sequence[Sequence[Group]]) -> tuple[GroupResult, ...]:

@@ -11,7 +11,7 @@ from nesy.experiments.tables import Figure, Sheet, Tabular
 from nesy.logic import NesyError
 from nesy.starvation.gaps import Gap, GroupResult, group_notes, over_seeds
 from nesy.starvation.remedies import METHODS
-from nesy.starvation.run import UNKNOWN, Group, Run, accuracies
+from nesy.starvation.run import Group, Run, accuracies
 from nesy.starvation.summary import Estimate, method
 
 
@@ -27,16 +27,13 @@ class MethodResult:
     groups: tuple[GroupResult, ...]
     tuned: tuple[str, ...]
     """What validation chose on each seed."""
+    gap: Gap
 
     @classmethod
     def of(cls, name: str, seeds: Sequence[Sequence[Group]], tuned: Iterable[str]) -> MethodResult:
         overall, worst = zip(*map(accuracies, seeds), strict=True)
-        groups = over_seeds(seeds)
-        return cls(name, Estimate.of(overall), Estimate.of(worst), groups, (*filter(None, tuned),))
-
-    @property
-    def gap(self) -> Gap:
-        return Gap.of([group for group in self.groups if group.cue != UNKNOWN])
+        means = Estimate.of(overall), Estimate.of(worst)
+        return cls(name, *means, over_seeds(seeds), (*filter(None, tuned),), Gap.of(seeds))
 
     @property
     def needs_cue(self) -> str:
@@ -70,7 +67,7 @@ class GroupReport(Tabular):
             MethodResult.of(name, [run.groups for run in some], (run.tuned for run in some))
             for name, some in by_method.items()
         )
-        notes = (*runs[0].notes, *group_notes(methods[0].groups, trained=True))
+        notes = (*runs[0].notes, *group_notes(methods[0].groups))
         return cls(methods, method(runs[0]), len({run.config.seed for run in runs}), notes)
 
     def __getitem__(self, name: str) -> MethodResult:
@@ -80,7 +77,7 @@ class GroupReport(Tabular):
         """As plain data, in fractions."""
         methods = [
             {
-                **asdict(result),
+                **{name: value for name, value in asdict(result).items() if name != "gap"},
                 "accuracy": result.accuracy.mean,
                 "worst_group": result.worst_group.mean,
                 "worst_group_interval": [result.worst_group.low, result.worst_group.high],
@@ -89,7 +86,9 @@ class GroupReport(Tabular):
             }
             for result in self.methods
         ]
-        return {"methods": methods, "description": self.description} | {
+        return {
+            "methods": methods,
+            "description": self.description,
             "seeds": self.seeds,
             "notes": self.notes,
         }
@@ -119,8 +118,7 @@ class GroupReport(Tabular):
         return sheets
 
     def _warnings(self) -> list[str]:
-        first = self.methods[0]
-        return [f"{first.method}: {first.gap.reason}", *self.notes]
+        return [*(f"{result.method}: {result.gap.reason}" for result in self.methods), *self.notes]
 
 
 def _accuracy(group: GroupResult) -> str:

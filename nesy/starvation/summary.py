@@ -107,7 +107,7 @@ class Summary(Tabular):
                 for config, group in cells.items()
             ),
             method(first := next(iter(cells.values()))[0]),
-            (*first.notes, *group_notes(over_seeds([first.groups]), trained=False))
+            (*first.notes, *group_notes(over_seeds([first.groups]), training=False))
             if first.config.task == "table"
             else (),
         )
@@ -167,6 +167,7 @@ def method(run: Run) -> str:
     config, recipe = run.config, run.config.training
     network = config.plan.network + (f" ({config.weights})" if config.weights else "")
     network += ", fine-tuned" * config.finetune
-    length = f"{recipe.steps:,} steps" if recipe.steps else f"{recipe.epochs} epochs"
+    length = f"{recipe.steps:,} steps" if recipe.steps else f"{recipe.epochs} epoch"
+    length += "s" * ((recipe.epochs or 0) > 1)
     what = "Trained" if config.task == "table" else f"{config.task}, {config.recipe} recipe"
     return f"{what}: {network}, {length}. Data: {run.source}."

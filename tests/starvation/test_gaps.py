@@ -12,7 +12,7 @@ def results(*counts):
         Group(str(index // 2), bool(index % 2), False, 50, 50, tested, correct)
         for index, (correct, tested) in enumerate(counts)
     ]
-    return over_seeds([groups])
+    return groups
 
 
 @pytest.mark.parametrize(("correct", "tested"), [(0, 3), (81, 263), (29, 29)])
@@ -23,7 +23,9 @@ def test_wilsons_interval_is_scipys(correct, tested):
 
 def test_a_difference_has_the_interval_in_newcombes_table():
     """Newcombe (1998), Table II, example (a), method 10."""
-    assert difference(*results((56, 70), (48, 80))) == pytest.approx((0.0524, 0.3339), abs=1e-4)
+    assert difference(*over_seeds([results((56, 70), (48, 80))])) == pytest.approx(
+        (0.0524, 0.3339), abs=1e-4
+    )
 
 
 @pytest.mark.parametrize(
@@ -39,9 +41,16 @@ def test_a_difference_has_the_interval_in_newcombes_table():
     ],
 )
 def test_the_verdict(counts, verdict, words):
-    gap = Gap.of(results(*counts))
+    gap = Gap.of([results(*counts)])
     assert gap.verdict == verdict
     assert words in gap.reason
+
+
+def test_opposite_gaps_on_two_seeds_do_not_cancel():
+    right, wrong = (2000, 2000), (0, 2000)
+    gap = Gap.of([results(right, right, right, wrong), results(right, right, wrong, right)])
+    assert gap.verdict == "cannot tell"
+    assert "one seed has a gap" in gap.reason
 
 
 def test_noise_is_seldom_called_a_gap_and_a_large_gap_seldom_cleared():
@@ -49,7 +58,7 @@ def test_noise_is_seldom_called_a_gap_and_a_large_gap_seldom_cleared():
 
     def rate(verdict, *accuracies):
         trials = ([(rng.binomial(200, p), 200) for p in accuracies] for _ in range(400))
-        return np.mean([Gap.of(results(*counts)).verdict == verdict for counts in trials])
+        return np.mean([Gap.of([results(*counts)]).verdict == verdict for counts in trials])
 
     assert 0.01 < rate("gap", 0.9, 0.9, 0.8, 0.8) < 0.08
     assert rate("no gap", 0.97, 0.85, 0.97, 0.97) < 0.01

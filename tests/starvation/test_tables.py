@@ -89,6 +89,7 @@ def test_the_test_split_changes_no_choice(planted):
         lambda t: "\ufeff" + t.to_csv(index=False, sep="\t", lineterminator="\r\n"),
         lambda t: "My birds\n\n" + t.rename(columns=str.upper).to_csv(index=False) + ",,,,\n\n",
         lambda t: t.assign(split=t.split.map({"train": 0, "val": 1, "test": 2})).to_csv(),
+        lambda t: t.rename(columns={"split": "Set"}).to_csv(index=False),
         lambda t: t.assign(y=t.y * 1.0, split=t.split.str.title()).to_csv(index=False),
     ],
 )
@@ -110,6 +111,8 @@ def test_a_table_as_people_save_it_gives_the_same(planted, save, tmp_path):
         ({"cue": "f_core"}, "the limit is 200"),
         ({"features": None}, "no column of inputs"),
         ({"method": "dro"}, "group-dro"),
+        ({"model": nn.Linear(3, 2)}, r"fails on a batch of shape \(2, 2\)"),
+        ({"model": nn.Linear(2, 5)}, "each of 2 labels, and it gives 5"),
         ({"size": 10}, "size is for a named task"),
         ({"predicted": "f_core"}, "nothing is trained"),
     ],
@@ -125,6 +128,63 @@ def test_spellings_of_one_value_are_one_group(planted):
     table.loc[table.index[table.place == "forêt"][:2], "place"] = ["Forêt ", "fore\u0302t"]
     report = groups(table, "y", "place", features="f*", **BRIEF)
     assert {group.cue for group in report["erm"].groups} == {"forêt", "water"}
+
+
+def scored(labels, guesses):
+    table = pd.DataFrame({"y": labels * 2, "guess": guesses * 2})
+    table["place"] = ["1.1"] * len(labels) + ["1.10"] * len(labels)
+    return groups(table, "y", "place", predicted="guess")["predicted"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "guesses", "right"),
+    [
+        (["0", "1", "F", "T"], ["0", "T", "F", "T"], [1, 0, 1, 1]),
+        (["no", "Yes", "1"], ["False", "1.0", "0"], [1, 0.5]),
+        (["cat", "ant", "Zebra"], ["cat", "bee", "zebra"], [0, 1, 1]),
+    ],
+)
+def test_values_are_merged_only_where_they_mean_the_same(labels, guesses, right):
+    assert [g.accuracy for g in scored(labels, guesses).groups] == [x for x in right for _ in "12"]
+
+
+@pytest.mark.parametrize(
+    ("guesses", "message"),
+    [(["0", "1"], "as the labels are written"), (["0.7", "cat"], "score"), (["", "cat"], "blank")],
+)
+def test_predictions_that_are_not_labels_are_refused(guesses, message):
+    with pytest.raises(NesyError, match=message):
+        scored(["cat", "dog"], guesses)
+
+
+def test_with_the_cue_only_in_held_out_rows_nothing_pretends_to_have_it(planted):
+    table = planted()
+    table.loc[table.split == "train", "place"] = None
+    report = groups(table, "y", "place", features="f*", **BRIEF | {"method": None})
+    assert [result.method for result in report.methods] == ["erm", "dfr"]
+    assert "plain test accuracy" in " ".join(report.notes)
+    assert "beyond balancing" not in " ".join(report.notes)
+    with pytest.raises(NesyError, match="balance needs the cue in training"):
+        groups(table, "y", "place", features="f*", method="balance")
+
+
+def test_a_group_that_validation_lacks_is_named(planted):
+    table = planted().query("split != 'val' or y == 1 or place == 'land'")
+    report = groups(table, "y", "place", features=["f_core", "f_mark"], **BRIEF)
+    assert "Validation has only 0 of “y = 0, place = water”." in " ".join(report.notes)
+
+
+def test_hidden_test_labels_are_not_a_class(planted):
+    table = planted()
+    table.loc[table.split == "test", "y"] = -1
+    with pytest.raises(NesyError, match="hides a label"):
+        groups(table, "y", "place", features="f*", **BRIEF)
+
+
+def test_batch_normalisation_survives_a_last_batch_of_one(planted):
+    model = nn.Sequential(nn.BatchNorm1d(2), nn.Linear(2, 2))
+    report = groups(planted()[1000 - 65 :], "y", "place", features="f*", model=model, **BRIEF)
+    assert sum(trained for *_, trained, _ in counts(report)) == 65
 
 
 def test_rows_with_a_blank_are_accounted_for(planted):

@@ -116,7 +116,7 @@ def label_key(label: Label, tupled: bool = False) -> Hashable:
 
 def folded(text: str) -> str:
     """Text in which letter case, spacing and the way that accents are stored do not count."""
-    return "".join(unicodedata.normalize("NFC", text).casefold().split())
+    return "".join(name_key(text).split())
 
 
 def shown(cell: str) -> str:

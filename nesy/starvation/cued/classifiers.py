@@ -2,6 +2,7 @@
 
 import copy
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -85,8 +86,12 @@ class Classifier:
     def lr(self) -> float:
         return _FINETUNING_RATES[self.kind] if self.finetune else 1e-3
 
-    def notes(self, inputs: Inputs) -> list[str]:
-        """What the network will not see of the inputs."""
+    def notes(self, inputs: Inputs, classes: Sequence[str]) -> list[str]:
+        """What the network will not see of the inputs, and what a user's logits stand for."""
+        order = [f"The model's logits stand for, in order: {', '.join(classes)}."]
+        return self._unseen(inputs) + order * (self.model is not None)
+
+    def _unseen(self, inputs: Inputs) -> list[str]:
         if isinstance(inputs.pool, list):
             cut = sum(len(ids) > MOST_TOKENS for ids in self._text.tokenizer(inputs.pool).input_ids)
             return [f"Texts cut after {MOST_TOKENS} tokens: {cut:,}."] if cut else []
@@ -109,6 +114,14 @@ class Classifier:
 
     def build(self, sample: Tensor, classes: int) -> nn.Module:
         """A new network, for training inputs such as `sample`."""
+        network = self._assemble(sample, classes)
+        if self.model is not None and (width := width_of(network, sample[:2])) != classes:
+            raise NesyError(
+                f"the model must give a logit for each of {classes} labels, and it gives {width}"
+            )
+        return network
+
+    def _assemble(self, sample: Tensor, classes: int) -> nn.Module:
         if self.model is not None and not self.finetune:
             return new_encoder(self.model, sample)
         if not self.library:

@@ -1,6 +1,7 @@
 """A user's table, in which one column is the label and another the cue."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypedDict, final
 
@@ -33,8 +34,8 @@ _SAMPLE = 4096
 class TableOptions(TypedDict, total=False):
     """Where a table's inputs are, and what reads them."""
 
-    features: str | None
-    """Columns of numbers, as in `"f*"` or `"x,y"`."""
+    features: str | Sequence[str] | None
+    """Columns of numbers, as in `"f*"`, `"x,y"` or `["x", "y"]`."""
     input: str | None
     """The column of images' paths or of texts, if it has no usual name."""
     encoder: Any
@@ -71,6 +72,8 @@ class Table(Source):
         cues = Categories("", ("",), torch.zeros_like(splits), ())
         cues = cues if cue is None else Categories.read(sheet, cue)
         _check_values(labels, cues)
+        if "-1" in labels.values:
+            _check_not_hidden(labels.indices == labels.values.index("-1"), splits, sheet)
         unlabelled, uncued = labels.indices == MISSING, cues.indices == MISSING
         untestable = uncued & ~unlabelled & (splits != POOL)
         kept = ~(unlabelled | untestable)
@@ -107,7 +110,7 @@ class Table(Source):
         progress: bool,
         whole: bool = False,
         *,
-        features: str | None = None,
+        features: str | Sequence[str] | None = None,
         input: str | None = None,
         encoder: Any = None,
         model: Any = None,
@@ -119,6 +122,7 @@ class Table(Source):
         sheet = found.metadata.sheet
         if not len(found.indices(POOL)):
             raise NesyError(f"{sheet.path} has no rows for training: see its column of splits")
+        features = features if features is None or isinstance(features, str) else ",".join(features)
         columns = InputColumns.find(sheet, features, input, [label, *SPLIT_NAMES])
         classifier = Classifier(columns.kind, encoder, model, finetune)
         numbers = [as_number(name) for name in found.classes]
@@ -135,7 +139,7 @@ class Table(Source):
             *found.notes,
             *_rows(sheet, leaked, "Test rows whose input is in a training row too"),
             *inputs.notes,
-            *classifier.notes(inputs),
+            *classifier.notes(inputs, found.classes),
         )
         changes = {"inputs": inputs, "classifier": classifier, "library": classifier.library}
         return replace(found, checksum=checksum, notes=notes, **changes)  # type: ignore[arg-type]
@@ -143,16 +147,22 @@ class Table(Source):
     def split(self, seed: int) -> Self:
         if not self.wanted:
             return self
-        known = torch.tensor([value != UNKNOWN for value in self.cue_values])[self.cues]
-        groups, wanted = self.groups.where(known, -1), list(self.wanted)
+        groups, wanted = self.groups.where(self.cued_rows, -1), list(self.wanted)
         splits = hold_out(self.splits, groups, self.inputs.indices, wanted, seed)
         names = (("validation", VALIDATION), ("test", TEST))
         lacking = " and ".join(f"a fifth for {name}" for name, split in names if split in wanted)
         note = f"Each seed holds out some of each group's training rows: {lacking}."
+        if self.metadata.sheet.column(*SPLIT_NAMES) is None:
+            note = f"No column is named split, so every row counts as training. {note}"
         found = replace(self, splits=splits, wanted=(), notes=(*self.notes, note))
         if not all(len(found.indices(split)) for split in (POOL, *wanted)):
             raise NesyError(f"{self.description}: these are too few to train on and to hold out")
         return found
+
+    @property
+    def cued_rows(self) -> Tensor:
+        """For each row, whether it gives the cue."""
+        return torch.tensor([value != UNKNOWN for value in self.cue_values])[self.cues]
 
     @property
     def names(self) -> list[str]:
@@ -204,13 +214,21 @@ def _check_values(labels: Categories, cues: Categories) -> None:
         if len(column.values) < 2:
             raise NesyError(
                 f"the column {column.column} has only the value {column.values[0]!r}, so there are "
-                "no groups to compare"
+                f"no groups to compare. {' '.join(column.notes)}".strip()
             )
     if (count := len(labels.values) * len(cues.values)) > MOST_GROUPS:
         most = max(labels, cues, key=lambda column: len(column.values))
         raise NesyError(
             f"the column {most.column} has {len(most.values):,} values, which makes {count:,} "
             f"groups, and the limit is {MOST_GROUPS}. Put a measurement into a few bins."
+        )
+
+
+def _check_not_hidden(minus_one: Tensor, splits: Tensor, sheet: Sheet) -> None:
+    if torch.equal(minus_one, splits == TEST):
+        raise NesyError(
+            f"every test row of {sheet.path} has the label -1, which is how Hugging Face hides a "
+            "label. Remove those rows, and a test split will be held out of the others."
         )
 
 

@@ -15,9 +15,10 @@ from nesy.starvation.checkpoints import Checkpoint
 from nesy.starvation.config import Config
 from nesy.starvation.cued.base import POOL, TEST, VALIDATION, Source
 from nesy.starvation.fitting import CHECKS, Fitting
+from nesy.starvation.gaps import validation_notes
 from nesy.starvation.remedies import METHODS
 from nesy.starvation.remedies.trainer import Split, Trainer
-from nesy.starvation.run import Group, Point, Run, accuracies, quantiles
+from nesy.starvation.run import UNKNOWN, Group, Point, Run, accuracies, quantiles
 from nesy.starvation.scoring import error_norms
 from nesy.starvation.selection import apportion, check_supply, select
 
@@ -63,7 +64,7 @@ class Trial:
             environment=Environment.of(self.device, *libraries),
             seconds=round(time.perf_counter() - started, 2),
             tuned=tuned,
-            notes=source.notes,
+            notes=source.notes + (self._validation_notes() if config.method else ()),
         )
 
     def choose(self, config: Config) -> Tensor:
@@ -128,6 +129,13 @@ class Trial:
     ) -> tuple[Group, ...]:
         logits, _ = self._predict(model, self.source.indices(split), config)
         return self.source.tally(chosen, logits.argmax(1), split)
+
+    def _validation_notes(self) -> tuple[str, ...]:
+        source = self.source
+        counts = source.count(source.indices(VALIDATION))
+        cues = source.cue_values * len(source.classes)
+        groups = zip(source.names, counts, cues, strict=True)
+        return tuple(validation_notes({name: n for name, n, cue in groups if cue != UNKNOWN}))
 
     def _checkpoint(self, key: object) -> Checkpoint | None:
         return Checkpoint(self.checkpoints, key) if self.checkpoints else None
