@@ -6,7 +6,7 @@ from nesy.plots.confusion import census_shares, confusion_sets
 from nesy.plots.costs import diagram_growth
 from nesy.plots.curves import accuracy_curves, world_curves
 from nesy.plots.data import examples, prediction
-from nesy.plots.groups import group_accuracies, group_intervals, typical_images
+from nesy.plots.groups import group_accuracies, group_intervals, remedy_dots, typical_images
 from nesy.plots.notes import fit_note
 from nesy.plots.relapse import fork_curves, training_curves
 from nesy.plots.results import reliability_diagrams, seed_dots
@@ -36,6 +36,7 @@ __all__ = [
     "posteriors",
     "prediction",
     "reliability_diagrams",
+    "remedy_dots",
     "save",
     "seed_dots",
     "selection_curves",

@@ -84,6 +84,52 @@ def group_intervals(report: GroupReport) -> go.Figure:
     return theme.finish(figure, f"The lowest group of each method. {'; '.join(said)}.")
 
 
+def remedy_dots(runs: Sequence[Run]) -> go.Figure:
+    """Each method's accuracy, like training and on its worst group, with a panel for each setting.
+
+    A large dot is the mean over the seeds, its bar is a 95% interval, and a faint dot is one seed.
+    """
+    settings = grouped(runs, lambda run: run.config.counterexamples)
+    reports = [GroupReport.of(some) for some in settings.values()]
+    titles = [
+        f"counterexamples: {share:.0%}" if share else "no counterexamples" for share in settings
+    ]
+    height = 80 + 38 * max(len(report.methods) for report in reports)
+    figure, said = theme.panels(titles if len(titles) > 1 else [""], 1, height), []
+    measures = (
+        (theme.TESTS["training"], "accuracy", "accuracy", -0.17),
+        (_WORST._replace(name="worst group"), "worst_group", "shifted_accuracy", 0.17),
+    )
+    for index, (some, report) in enumerate(zip(settings.values(), reports, strict=True)):
+        names, panel = [result.method for result in report.methods], theme.place(index, 1)
+        for style, of_method, of_run, nudge in measures:
+            found = [getattr(result, of_method) for result in report.methods]
+            marker = {"color": style.colour, "symbol": style.symbol}
+            means = go.Scatter(
+                x=[estimate.mean for estimate in found],
+                y=[row + nudge for row in range(len(names))],
+                marker={**marker, "size": 9},
+                error_x={"array": [(e.high or e.mean) - e.mean for e in found], "width": 0},
+                hovertemplate="mean: %{x:.1%}",
+            )
+            seeds = go.Scatter(
+                x=[getattr(run, of_run) for run in some],
+                y=[names.index(run.config.method or "erm") + nudge for run in some],
+                marker={**marker, "size": 6, "opacity": 0.35},
+                text=[f"seed {run.config.seed}" for run in some],
+                hovertemplate="%{text}: %{x:.1%}",
+            )
+            for trace in (means, seeds):
+                figure.add_trace(trace.update(name=style.name, mode="markers"), **panel)
+        ticks = {"tickvals": list(range(len(names))), "ticktext": names}
+        figure.update_yaxes(**ticks, range=(len(names) - 0.5, -0.5), **panel)
+        worst = (f"{result.method} {result.worst_group.mean:.0%}" for result in report.methods)
+        said.append(f"{titles[index]}: {', '.join(worst)}")
+    figure.update_xaxes(range=(-0.02, 1.02), tickformat=".0%")
+    figure.update_xaxes(title="test accuracy", row=len(reports))
+    return theme.finish(figure, f"The worst group's accuracy. With {'; with '.join(said)}.")
+
+
 def typical_images(
     dataset: Any, errors: Tensor, groups: Sequence[Any], count: int = 8
 ) -> go.Figure:

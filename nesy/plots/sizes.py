@@ -34,6 +34,7 @@ def size_curves(runs: Sequence[Run]) -> go.Figure:
 def selection_curves(runs: Sequence[Run], measure: str = "shifted_accuracy") -> go.Figure:
     """The paper's Figures 6 and 7: accuracy as each selection adds data, with a panel per task.
 
+    Runs that differ in their share, or in the length of their training, get panels of their own.
     `measure` is `shifted_accuracy` (the worst group), `breaking_accuracy` or `accuracy`.
     """
     names = {
@@ -57,7 +58,7 @@ def selection_curves(runs: Sequence[Run], measure: str = "shifted_accuracy") -> 
                 traces = seeded(dots, style, nudge=0.06 * (place - 1))
                 _add(figure, index, traces, (run.config.size for run in group))
                 ends.append(f"{title}, {selection}: {_ends(dots)}")
-    figure.update_yaxes(tickformat=".0%", title=f"accuracy, {names[measure]}")
+    figure.update_yaxes(tickformat=".0%", title=f"accuracy, {names[measure]}", matches="y")
     figure.update_xaxes(title="training examples", row=len(panels))
     return theme.finish(figure, f"Accuracy, {names[measure]}. {'; '.join(ends)}.")
 
@@ -126,7 +127,9 @@ def two_cures(spurious: Sequence[Run], shortcut: Sequence[training.Run]) -> go.F
 
 
 def _panels(runs: Sequence[Run], reasoning: bool) -> dict[str, list[Run]]:
-    panels = grouped(runs, lambda run: run.config.setting)
+    lengths = {(run.config.setting, run.config.training.length) for run in runs}
+    mixed = len(lengths) > len({setting for setting, _ in lengths})
+    panels = grouped(runs, lambda r: r.config.setting + f", {r.config.training.length}" * mixed)
     for group in panels.values():
         by_cell(group)
         if task_named(task := group[0].config.task).reasoning != reasoning:

@@ -52,6 +52,12 @@ class Recipe:
         if self.clip is not None:
             check_positive("the clip", self.clip)
 
+    @property
+    def length(self) -> str:
+        """In words, as in "400 steps"."""
+        count, unit = (self.steps, "step") if self.steps else (self.epochs, "epoch")
+        return f"{count:,} {unit}{'s' * (count != 1)}"
+
     def steps_for(self, size: int) -> int:
         """The number of updates on a training set of `size` examples."""
         return self.steps or (self.epochs or 0) * math.ceil(size / self.batch_size)

@@ -164,10 +164,8 @@ def by_cell(runs: Iterable[Run]) -> dict[Config, list[Run]]:
 
 def method(run: Run) -> str:
     """The recipe and the data behind a run, in a sentence."""
-    config, recipe = run.config, run.config.training
+    config = run.config
     network = config.plan.network + (f" ({config.weights})" if config.weights else "")
     network += ", fine-tuned" * config.finetune
-    length = f"{recipe.steps:,} steps" if recipe.steps else f"{recipe.epochs} epoch"
-    length += "s" * ((recipe.epochs or 0) > 1)
     what = "Trained" if config.task == "table" else f"{config.task}, {config.recipe} recipe"
-    return f"{what}: {network}, {length}. Data: {run.source}."
+    return f"{what}: {network}, {config.training.length}. Data: {run.source}."
