@@ -210,7 +210,7 @@ class Labelled:
         moved = None
         if worlds:
             with suppress(LimitError):
-                tested = self.program.with_support(worlds)
+                tested = self.program.seen_only_on(worlds)
                 analysis = analyse(tested, self.family, time_limit=seconds, count_only=True)
                 if rules_out_all(analysis, verified):
                     return set()

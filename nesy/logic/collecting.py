@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from nesy.logic.bits import mask_of, members
 from nesy.logic.clock import OutOfBudgetError
-from nesy.logic.diagram import World
+from nesy.logic.diagram import Builder, World
 from nesy.logic.hitting import greedy_hitting_set, smallest_hitting_set
 from nesy.logic.program import Program
 from nesy.logic.remappings import RemappingSet, find_remappings
@@ -118,7 +118,8 @@ class _Planner:
     def _with(self, chosen: int) -> RemappingSet:
         if chosen not in self.known:
             added = [self.candidates[index] for index in members(chosen)]
-            self.known[chosen] = self._find(self.program.with_more_support(added))
+            more = Builder(self.program.sizes).indicator(added)
+            self.known[chosen] = self._find(self.program.with_more_support(more))
         return self.known[chosen]
 
     def _find(self, program: Program) -> RemappingSet:

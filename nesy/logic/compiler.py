@@ -82,6 +82,10 @@ class _Compiler:
         self.text, self.concepts = text, concepts
         self.builder = Builder([concept.values for concept in concepts], budget)
         self.variables = {c.name: self.builder.concept(i) for i, c in enumerate(concepts)}
+        for concept in concepts:
+            if concept.type and concept.type.is_numbers and not concept.type.numeric:
+                places = self.variables[concept.name]
+                self.variables[concept.name] = places.map(concept.numerals.__getitem__)
 
     def run(self, tree: Node) -> Diagram:
         nodes, done = upwards(tree), dict[int, _Term]()

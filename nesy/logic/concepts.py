@@ -5,10 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from nesy.logic import limits
 from nesy.logic.errors import LimitError, NesyError, check_choice, check_whole, did_you_mean
+
+DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+
+class Numeral(str):
+    """The name of a value that was given as a number. A Python function gets that number."""
 
 
 class Type(NamedTuple):
@@ -21,6 +28,18 @@ class Type(NamedTuple):
     def numeric(self) -> bool:
         """Are its values just 0, 1, 2 and so on?"""
         return all(name == str(number) for number, name in enumerate(self.values))
+
+    @property
+    def is_numbers(self) -> bool:
+        """Is each value a whole number, as in 1, 2, 3? An expression then computes with those."""
+        return all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in self.values)
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        """The number that each value is. Empty for names, unless they are a `digit`'s."""
+        if self.name == "digit" and set(self.values) <= set(DIGITS):
+            return tuple(map(DIGITS.index, self.values))
+        return tuple(map(int, self.values)) if self.is_numbers else ()
 
 
 class _Sized(NamedTuple):
@@ -42,6 +61,11 @@ class Concept(_Sized):
         concept = super().__new__(cls, name, values)
         concept.type, concept.input = type, input
         return concept
+
+    @property
+    def numerals(self) -> Sequence[int]:
+        """The number that a table or a support writes for each value: itself, or else its place."""
+        return (self.type and self.type.numbers) or range(self.values)
 
     def spell(self, value: int) -> str:
         """The name of a value, or else its number."""
@@ -75,7 +99,7 @@ class Concept(_Sized):
 ConceptList = str | Mapping[str, int | str] | Sequence[str | tuple[str, int | str]]
 """`"a,b:10"`, `{"a": 2, "b": 10}` or `["a", ("b", 10)]`. A type's name may stand for a number."""
 
-Types = Mapping[str, Sequence[str]]
+Types = Mapping[str, Sequence[str] | Sequence[int]]
 """The values of each type, as in `{"shape": ["circle", "square"]}`."""
 
 Inputs = Mapping[str, Sequence[str]]
@@ -116,9 +140,10 @@ def declare(
     return tuple(Concept(*c, c.type, carriers.get(c.name, c.input)) for c in concepts)
 
 
-def as_type(name: str, values: Sequence[str]) -> Type:
+def as_type(name: str, values: Sequence[Any]) -> Type:
     """Check the names of a type's values. They must differ in more than their letter case."""
-    words = re.findall(r"[^\s,]+", values) if isinstance(values, str) else list(map(str, values))
+    values = re.findall(r"[^\s,]+", values) if isinstance(values, str) else values
+    words = [Numeral(value) if isinstance(value, Integral) else str(value) for value in values]
     if len(words) < 2:
         raise NesyError(f"the type {name} needs at least two values")
     if len(words) > limits.VALUES:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -198,6 +198,10 @@ class Builder:
 
     def indicator(self, worlds: Iterable[World]) -> Diagram:
         """1 on the given worlds, and 0 elsewhere."""
+        return self.lookup(dict.fromkeys(worlds, 1), 0)
+
+    def lookup(self, results: Mapping[World, Hashable], otherwise: Hashable) -> Diagram:
+        """The result of each listed world, and `otherwise` elsewhere."""
 
         def step(depth: int, group: tuple[World, ...]) -> Iterable[tuple[World, ...]]:
             parts: list[list[World]] = [[] for _ in range(self.sizes[depth])]
@@ -206,7 +210,7 @@ class Builder:
                 parts[world[depth]].append(world)
             return map(tuple, parts)
 
-        return self.unfold(tuple(worlds), step, lambda group: int(bool(group)))
+        return self.unfold(tuple(results), step, lambda at: results[at[0]] if at else otherwise)
 
     def spend(self, more: int, edges: int = 0) -> None:
         """Account for `more` work, on a diagram that now has `edges`."""

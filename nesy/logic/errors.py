@@ -22,6 +22,11 @@ def did_you_mean(word: str, choices: Collection[str]) -> str:
     return f" Did you mean {by_folded[near[0]]!r}?" if near else ""
 
 
+def is_near(word: str, meant: str) -> bool:
+    """Is `word` so like `meant` that it is almost surely a slip?"""
+    return bool(get_close_matches(word.casefold(), [meant], 1, 0.8))
+
+
 def check_choice(kind: str, word: str, choices: Collection[str]) -> None:
     """Refuse a `word` that is not among the `choices`."""
     if not isinstance(word, str) or word not in choices:

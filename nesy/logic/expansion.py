@@ -118,7 +118,7 @@ class _Expander(Terms):
 
     def named(self, node: Node, name: Token) -> Term:
         if (concept := self.concepts.get(name)) is not None:
-            has_names = concept.type and not concept.type.numeric
+            has_names = concept.type and not concept.type.is_numbers
             return self.make("name", node, name, sort=concept.type if has_names else None)
         type, number = next(iter(self.values[name].items()))
         made = self.make("number", node, str(number), sort=type)

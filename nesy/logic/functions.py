@@ -3,11 +3,13 @@
 import inspect
 import math
 from collections.abc import Callable, Sequence
+from decimal import Decimal
+from fractions import Fraction
 from itertools import product
 from typing import Any
 
 from nesy.logic import limits
-from nesy.logic.concepts import Concept, describe
+from nesy.logic.concepts import Concept, Numeral, describe
 from nesy.logic.diagram import Builder, Diagram, World
 from nesy.logic.errors import LimitError, NesyError
 
@@ -34,8 +36,15 @@ def on_worlds(function: Callable[..., Any], concepts: Sequence[Concept]) -> Call
     names, wanted = [concept.name for concept in concepts], parameter_names(function)
     by_name = wanted and set(wanted) <= set(names)
     places = list(map(names.index, wanted if by_name else names))
-    values = [c.type.values if c.type and not c.type.numeric else range(c.values) for c in concepts]
+    values = [*map(_arguments, concepts)]
     return lambda world: function(*[values[place][world[place]] for place in places])
+
+
+def _arguments(concept: Concept) -> Sequence[int | str]:
+    if concept.type is None or concept.type.numeric:
+        return range(concept.values)
+    given_as_numbers = concept.type.is_numbers and isinstance(concept.type.values[0], Numeral)
+    return concept.numerals if given_as_numbers else concept.type.values
 
 
 def tabulate(call: Callable[[World], Any], concepts: Sequence[Concept]) -> Diagram:
@@ -62,6 +71,8 @@ def as_label(result: Any) -> Label:
     """A result as a plain value that a record can store. True and false become 1 and 0."""
     if hasattr(result, "tolist"):
         result = result.tolist()
+    if isinstance(result, Fraction | Decimal):
+        result = int(result) if result == int(result) else float(result)
     if isinstance(result, tuple | list):
         return tuple(map(as_label, result))
     if isinstance(result, int) or (isinstance(result, float) and result.is_integer()):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import product
+from pathlib import PurePath
 from typing import Any
 
 from nesy.logic import limits
@@ -15,13 +16,23 @@ from nesy.logic.diagram import Builder, Diagram, TooLargeError, World
 from nesy.logic.errors import LimitError, NesyError
 from nesy.logic.functions import Label, as_label, label_order
 from nesy.logic.ordering import SMALL, Formula, Order, arrange, smallest
+from nesy.logic.readers.files import as_path
 from nesy.logic.regrouping import regroup
+from nesy.logic.rounding import nearly, without_rounding
 from nesy.logic.sources import Source as Source
 from nesy.logic.sources import Support as Support
 from nesy.logic.sources import compile_source, compile_support, listed_concepts, stored_formula
 
 SCENE = "image"
 """The name of the one input of a program that declares none, where it carries every concept."""
+
+SATISFYING = "satisfying"
+"""As a support, the worlds in which β is true."""
+
+_EVERY_WORLD_SEEN = (
+    "The worlds that break it count as seen. If all of your data obeys it, give the support "
+    f"{SATISFYING}."
+)
 
 
 class Program:
@@ -30,7 +41,8 @@ class Program:
     `source` is a named task, an expression, rules, a file that holds a program, or a function with
     one argument per concept. `concepts` lists the concepts in order, as in `"a,b:10"`. `values` is
     the number of values of those that state none, 2 by default. `support` gives the worlds seen in
-    training as a file, a list, a predicate or a condition such as `"a != b"`; by default, all.
+    training as a file, a list, a predicate or a condition such as `"a != b"`; by default, all. For
+    constraints that the data obeys, it may be `"satisfying"`.
 
     `types` names values, as in `{"shape": ["circle", "square"]}` with `concepts="s:shape"`, and a
     function then gets those names. `inputs` lists the concepts that each input carries. `query` is
@@ -52,8 +64,8 @@ class Program:
     """The index of the concept that each layer of `compact` reads, chosen to keep it small."""
     support: Diagram
     """1 on the worlds seen in training, and 0 elsewhere."""
-    notes: tuple[str, ...] = ()
-    """What a user should know about how a file was read."""
+    _source_notes: tuple[str, ...] = ()
+    _support_notes: tuple[str, ...] = ()
 
     def __init__(
         self,
@@ -68,9 +80,29 @@ class Program:
     ) -> None:
         listed = listed_concepts(concepts, values, types, inputs)
         compiled = compile_source(source, listed, values, query)
-        self.name, self.text, self.concepts, beta, usual, self.notes = compiled
+        self.name, self.text, self.concepts, beta, usual, self._source_notes, constraint = compiled
+        if isinstance(beta, Diagram):
+            beta, notes = without_rounding(beta)
+            self._source_notes += notes
         self._compile(beta)
-        self.support = compile_support(usual if support is None else support, self.concepts)
+        self.support, self._support_notes = self._support_from(
+            usual if support is None else support
+        )
+        if constraint and support is None:
+            self._support_notes = (_EVERY_WORLD_SEEN,)
+
+    def _support_from(self, support: Support | Diagram | None) -> tuple[Diagram, tuple[str, ...]]:
+        asked = isinstance(support, str | PurePath) and str(support) == SATISFYING
+        if not asked or SATISFYING in self.names or as_path(SATISFYING):
+            return compile_support(support, self.concepts)
+        if not set(self.labels) <= {0, 1}:
+            raise NesyError(f"only a program that is true or false has {SATISFYING} worlds")
+        return compile_support(self.diagram, self.concepts)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a user should know about how the program and its support were read."""
+        return (*self._source_notes, *self._support_notes)
 
     def _compile(self, beta: Diagram | Formula) -> None:
         self._formula = None if isinstance(beta, Diagram) else beta
@@ -127,13 +159,20 @@ class Program:
         """The support of `regrouped`."""
         return regroup(self.support, blocks)
 
-    def with_support(self, support: Support | None) -> Program:
+    def with_support(self, support: Support | Diagram | None) -> Program:
         """The same β with other worlds seen in training. None is every world."""
-        return self._seen_on(compile_support(support, self.concepts))
+        diagram, notes = self._support_from(support)
+        program = self._seen_on(diagram)
+        program._support_notes = notes
+        return program
 
-    def with_more_support(self, support: Support) -> Program:
+    def seen_only_on(self, worlds: Iterable[Sequence[int]]) -> Program:
+        """`with_support`, for worlds that give each value by its place, as those of `worlds` do."""
+        return self.with_support(Builder(self.sizes).indicator(map(tuple, worlds)))
+
+    def with_more_support(self, support: Support | Diagram) -> Program:
         """The same β with these worlds seen as well."""
-        more = compile_support(support, self.concepts)
+        more = self._support_from(support)[0]
         return self._seen_on(Builder(self.sizes).combine(max, self.support, more))
 
     def on_unseen_worlds(self) -> Program:
@@ -146,7 +185,8 @@ class Program:
         program = Program.__new__(Program)
         program.name, program.text, program.concepts = self.name, self.text, self.concepts
         program.compact, program.order, program._formula = self.compact, self.order, self._formula
-        program.support, program.notes = support, self.notes
+        program.support, program._source_notes = support, self._source_notes
+        program._support_notes = self._support_notes
         return program
 
     @cached_property
@@ -236,7 +276,7 @@ class Program:
         return program
 
     def __call__(self, *world: int | str) -> Label:
-        """The label of a world, given as one value per concept, by its number or its name."""
+        """The label of a world, given as one value per concept, by its place or its name."""
         return self.labels[self.leaf(check_world(self.concepts, world))]
 
     def leaf(self, world: Sequence[int]) -> int:
@@ -245,10 +285,10 @@ class Program:
 
     def index(self, label: Any) -> int:
         """The place of `label` in `labels`, which is how the losses take it."""
-        try:
-            return self._indices[as_label(label)]
-        except KeyError:
-            raise NesyError(f"{self.name} never gives the label {label!r}") from None
+        found = plain if (plain := as_label(label)) in self._indices else nearly(plain, self.labels)
+        if found is None:
+            raise NesyError(f"{self.name} never gives the label {label!r}")
+        return self._indices[found]
 
     def worlds(self, label: Any = None) -> Iterator[World]:
         """Every world in order, or those that give `label`. The last concept changes fastest."""

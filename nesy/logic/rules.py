@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
@@ -10,7 +11,7 @@ from typing import NamedTuple, NoReturn
 from lark import Token, Tree
 
 from nesy.logic.concepts import Concept, Type, as_type, declare
-from nesy.logic.errors import NesyError, did_you_mean, pointing_at
+from nesy.logic.errors import NesyError, did_you_mean, is_near, pointing_at
 from nesy.logic.syntax import Node, parse
 
 _STATEMENTS = ("definition", "type", "input", "concepts")
@@ -40,6 +41,7 @@ class Rules:
         self.definitions: dict[str, Definition] = {}
         """Each comes after those that it uses. `label` and `support` are among them."""
         self._meanings: dict[str, str] = {}
+        self._places: dict[str, int | None] = {}
         statements = parse(text)
         self.is_expression = len(statements) == 1 and statements[0].data not in _STATEMENTS
         if self.is_expression:
@@ -66,7 +68,26 @@ class Rules:
 
     @property
     def support(self) -> Node | None:
-        return self.definitions["support"].body if "support" in self.definitions else None
+        """The condition on the worlds seen in training. Its name may be in any letter case."""
+        spelled = [name for name in self._unused if name.casefold() == "support"]
+        found = [
+            self.definitions[name] for name in ("support", *spelled) if name in self.definitions
+        ]
+        return next((definition.body for definition in found if not definition.parameters), None)
+
+    def unused_notes(self) -> tuple[str, ...]:
+        """Say which definitions nothing uses. A misspelt `support` is an error."""
+        unused = [name for name in self._unused if self.definitions[name].body is not self.support]
+        for name in unused if self.support is None else ():
+            if is_near(name, "support"):
+                message = f"nothing uses {name}, so it would be dropped"
+                self.fail(self._places[name], message, "Did you mean 'support'?")
+        return (f"Nothing uses the definition of {', '.join(unused)}.",) if unused else ()
+
+    @property
+    def _unused(self) -> list[str]:
+        used = {name for definition in self.definitions.values() for name in definition.mentions()}
+        return [name for name in self.definitions if name not in (*used, "", "label", "support")]
 
     @property
     def free_names(self) -> list[str]:
@@ -139,6 +160,7 @@ class Rules:
         if parameters and name in ("label", "support"):
             self.fail(name.start_pos, f"{name} takes no parameters")
         self._claim(name, "defined")
+        self._places[str(name)] = name.start_pos
         self.definitions[str(name)] = Definition(parameters, body)
 
     def _claim(self, name: Token, meaning: str, space: str = "") -> None:
@@ -164,6 +186,16 @@ class Rules:
 
 
 read_rules = lru_cache(maxsize=8)(Rules)
+
+
+def constraint_lines(text: str) -> list[str]:
+    """The lines of a file that has a formula on each. Empty for any other file."""
+    lines = [line for raw in text.splitlines() if (line := raw.partition("#")[0].strip())]
+    connective = re.compile(
+        r"\b(and|or|not|xor|implies)\b|[&~]|->|[<>!=]=|\w *\| *~", re.IGNORECASE
+    )
+    formulas = sum(bool(connective.search(line)) for line in lines)
+    return lines if 2 * formulas > len(lines) else []
 
 
 def label_parts(text: str) -> list[str]:

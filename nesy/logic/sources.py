@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ from nesy.logic.diagram import Builder, Diagram, World
 from nesy.logic.errors import NesyError
 from nesy.logic.expansion import expand
 from nesy.logic.expressions import Expression
-from nesy.logic.functions import on_worlds, parameter_names, tabulate
+from nesy.logic.functions import as_label, on_worlds, parameter_names, tabulate
 from nesy.logic.ordering import Formula
 from nesy.logic.readers.cells import by_name
 from nesy.logic.readers.dimacs import is_dimacs, read_dimacs
@@ -32,7 +33,7 @@ from nesy.logic.readers.rsbench import is_task, read_task
 from nesy.logic.readers.sheets import packed_world
 from nesy.logic.readers.supports import read_support
 from nesy.logic.readers.tables import read_truth_table
-from nesy.logic.rules import Rules, read_rules
+from nesy.logic.rules import Rules, constraint_lines, read_rules
 from nesy.logic.syntax import Node
 from nesy.logic.tasks import TASKS, task_name
 
@@ -50,6 +51,8 @@ class Compiled(NamedTuple):
     beta: Diagram | Formula
     support: Support | Diagram | None = None
     notes: tuple[str, ...] = ()
+    is_constraint: bool = False
+    """Whether it is written as constraints, which all of the user's data may obey."""
 
 
 def listed_concepts(
@@ -99,7 +102,7 @@ def _from_file(
     if is_prolog(path, text, query):
         read = read_prolog(path, text, query, listed, values)
         text = f"{path.name}, with the query {read.query}"
-        return Compiled(path.name, text, read.concepts, read.beta, notes=read.notes)
+        return Compiled(path.name, text, read.concepts, read.beta, read.support, read.notes)
     check_readable(path, suffix, text)
     if query is not None:
         raise NesyError(f"a query is only for a ProbLog file, and {path} is not one")
@@ -107,14 +110,30 @@ def _from_file(
         return from_rules(text, listed, values)._replace(name=path.name)
     if is_dimacs(path, text):
         clauses, notes = read_dimacs(path, text, listed, values)
-        return Compiled(path.name, path.name, clauses.concepts, clauses, notes=notes)
+        return Compiled(path.name, path.name, clauses.concepts, clauses, None, notes, True)
     if is_task(path, text):
         task = read_task(path, text, listed, values)
         compiled = from_rules(task.rules, task.concepts, None)
         return compiled._replace(name=path.name, support=task.support, notes=task.notes)
-    table = read_truth_table(path, text, listed, values)
+    try:
+        table = read_truth_table(path, text, listed, values)
+    except NesyError:
+        if not (lines := constraint_lines(text)):
+            raise
+        return _from_constraints(path, lines, listed, values)
     text = f"{path.name}, with the labels in {table.column}"
-    return Compiled(path.name, text, table.concepts, table.beta, notes=table.notes)
+    return Compiled(path.name, text, table.concepts, table.beta, table.support, table.notes)
+
+
+def _from_constraints(
+    path: Path, lines: list[str], listed: ConceptList | None, values: int | None
+) -> Compiled:
+    try:
+        compiled = from_rules(" and ".join(f"({line})" for line in lines), listed, values)
+    except NesyError as error:
+        raise type(error)(f"{path} was read as a constraint on each line: {error}") from None
+    note = f"Each of its {len(lines):,} lines is a constraint, and the label is 1 where all hold."
+    return compiled._replace(name=path.name, notes=(note,), is_constraint=True)
 
 
 def from_rules(text: str, listed: ConceptList | None, values: int | None) -> Compiled:
@@ -125,7 +144,7 @@ def from_rules(text: str, listed: ConceptList | None, values: int | None) -> Com
         raise NesyError("these rules declare their concepts, so give no list or number of values")
     concepts = rules.concepts or declare(listed or natural_order(rules.free_names), values)
     support = _condition(rules, rules.support, concepts) if rules.support else None
-    return Compiled(name, text, concepts, Expression(text, concepts), support)
+    return Compiled(name, text, concepts, Expression(text, concepts), support, rules.unused_notes())
 
 
 def _condition(rules: Rules, node: Node, concepts: Sequence[Concept]) -> Diagram:
@@ -144,48 +163,75 @@ def stored_formula(data: Mapping[str, Any], concepts: tuple[Concept, ...]) -> Fo
     return Clauses(clauses, parities, concepts)
 
 
-def compile_support(support: Support | Diagram | None, concepts: Sequence[Concept]) -> Diagram:
-    """1 on the worlds of `support`, and 0 elsewhere. None is every world."""
+def compile_support(
+    support: Support | Diagram | None, concepts: Sequence[Concept]
+) -> tuple[Diagram, tuple[str, ...]]:
+    """1 on the worlds of `support` and 0 elsewhere, with notes on how it was read."""
     builder, names = Builder([concept.values for concept in concepts]), [c.name for c in concepts]
-    if support is None:
-        return builder.constant(1)
+    notes: tuple[str, ...] = ()
     if isinstance(support, str) and support.isdecimal():
         support = [support]
-    if isinstance(support, Diagram):
+    elif isinstance(support, str) and support.isidentifier() and support not in names:
+        support = Path(support)
+    if support is None:
+        diagram = builder.constant(1)
+    elif isinstance(support, Diagram):
         diagram = support
     elif callable(support):
         holds = on_worlds(support, concepts)
         diagram = tabulate(lambda world: bool(holds(world)), concepts)
     elif path := as_path(support):
-        diagram = builder.indicator(read_support(path, concepts))
-    elif isinstance(support, str) and support.isidentifier() and support not in names:
-        diagram = builder.indicator(read_support(Path(support), concepts))
+        worlds, notes = read_support(path, concepts)
+        diagram = builder.indicator(worlds)
     elif isinstance(support, str):
         rules = read_rules(support)
         diagram = _condition(rules, rules.support or rules.label, concepts)
     elif isinstance(support, Iterable):
         # A data frame iterates over its column names, and its rows are what is meant.
         rows = support.to_dict("records") if hasattr(support, "columns") else support  # type: ignore[attr-defined]
-        diagram = builder.indicator({_world(concepts, row, n) for n, row in enumerate(rows, 1)})
+        worlds, notes = _listed_worlds(concepts, list(rows))
+        diagram = builder.indicator(worlds)
     else:
         raise NesyError(f"a support is a file, a condition or a list of worlds, not {support!r}")
     if 1 not in diagram.leaves:
         raise NesyError("the support is empty: no world is seen in training")
-    return diagram
+    return diagram, notes
 
 
-def _world(concepts: Sequence[Concept], row: Any, place: int) -> World:
+def _listed_worlds(
+    concepts: Sequence[Concept], rows: list[Any]
+) -> tuple[set[World], tuple[str, ...]]:
+    """A number that is a value means that value. Failing that, all may be places, from 0."""
+    places = [{number: place for place, number in enumerate(c.numerals)} for c in concepts]
+    try:
+        return {_world(concepts, row, n, places) for n, row in enumerate(rows, 1)}, ()
+    except NesyError as error:
+        with suppress(NesyError):
+            worlds = {_world(concepts, row, n, None) for n, row in enumerate(rows, 1)}
+            return worlds, (
+                "Some numbers in the support are no values, so all count places from 0.",
+            )
+        raise error from None
+
+
+def _world(
+    concepts: Sequence[Concept], row: Any, line: int, places: Sequence[dict[int, int]] | None
+) -> World:
     try:
         if isinstance(row, str):
             return packed_world(row, concepts)
         if isinstance(row, Mapping):
             row = [row[concept.name] for concept in concepts]
-        world = list(row)
-        for index, (concept, value) in enumerate(zip(concepts, row, strict=False)):
-            if isinstance(value, str) and (number := by_name(value, concept)) is not None:
-                world[index] = number
+        world = row.tolist() if hasattr(row, "tolist") else list(row)
+        for index, (concept, value) in enumerate(zip(concepts, world, strict=False)):
+            if isinstance(value, str):
+                world[index] = value if (named := by_name(value, concept)) is None else named
+            elif places and concept.type:
+                if (number := as_label(value)) not in places[index]:
+                    raise concept.refuse(repr(value))
+                world[index] = places[index][number]  # type: ignore[index]
         return check_world(concepts, world)
     except KeyError as error:
-        raise NesyError(f"world {place} of the support has no value for {error}") from None
+        raise NesyError(f"world {line} of the support has no value for {error}") from None
     except (TypeError, ValueError) as error:
-        raise NesyError(f"world {place} of the support, {row!r}: {error}") from None
+        raise NesyError(f"world {line} of the support, {row!r}: {error}") from None

@@ -65,7 +65,7 @@ def with_ticks(program: Program, state: dict[str, Any]) -> Program:
     if state["unseen"] is None or program.world_count > WORLDS:
         return program
     unseen = set(state["unseen"])
-    return program.with_support([world for world in program.worlds() if key(world) not in unseen])
+    return program.seen_only_on(world for world in program.worlds() if key(world) not in unseen)
 
 
 def key(world: World) -> str:

@@ -103,7 +103,7 @@ def test_the_whole_analysis(family, method, cases=120, first=0):
         pins = {pin(name and "abcd".index(name), value) for name, value in analysis.labels.values}
         assert all(enumerator.moved(images, support, pin) & pins for images in listed[1:]), seed
         assert analysis.labels_needed == enumerator.labels_needed(listed, support, pin), seed
-        if family != "any" and (family != "shared" or len(set(sizes)) == 1):
+        if family != "any":
             ways = enumerator.descriptions(sizes, table, support, family, **declared)
             assert analysis.maps == len(ways), seed
         assert analysis.labels.smallest

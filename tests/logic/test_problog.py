@@ -108,7 +108,7 @@ def test_cycles_negation_and_leftover_probability(read):
 @pytest.mark.parametrize(
     ("text", "query", "message"),
     [
-        (DIGIT + "f(X, Y) :- digit(X, Y), Y < 2.", "f(a, Z)", "no answer when a=2"),
+        (DIGIT + "f(X, Y) :- digit(X, Y), Y < 0.", "f(a, Z)", "no answer in any world"),
         (DIGIT + "f(X, Y) :- digit(X, Y). f(_, 0).", "f(a, Z)", "both 0 and 1 .* when a=1"),
         (DIGIT + "f(X, _) :- digit(X, 0).", "f(a, Z)", "unbound"),
         (ADDITION, None, "no query"),

@@ -74,13 +74,13 @@ def as_value(cell: str, concept: Concept) -> int:
     """A cell as a value of `concept`, by its name or its number."""
     if (value := by_name(cell, concept)) is not None:
         return value
-    if not (names := value_names(concept)):
-        value = as_integer(cell)
     # Only digits number a named value: TRUE would be the "no" of "yes, no".
-    elif isinstance(number := as_number(cell), int):
-        # Among values named 1, 2 and 3, a number is a name and not a place.
-        value = by_name(str(number), concept) if any(map(str.isdecimal, names)) else number
-    if value is None or not 0 <= value < concept.values:
+    number = as_number(cell) if (names := value_names(concept)) else as_integer(cell)
+    if isinstance(number, int) and number in concept.numerals:
+        # Among values named 1, 2 and many, a number is a name and not a place.
+        named = any(map(str.isdecimal, names)) and not (concept.type and concept.type.numbers)
+        value = by_name(str(number), concept) if named else concept.numerals.index(number)
+    if value is None:
         raise concept.refuse(shown(cell), cell)
     return value
 

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import re
@@ -13,6 +14,7 @@ from typing import Any, TextIO
 
 from nesy.logic import limits
 from nesy.logic.errors import LimitError, NesyError
+from nesy.logic.readers import converted
 from nesy.logic.readers.foreign import BINARY
 from nesy.logic.tasks import TASKS
 
@@ -39,8 +41,14 @@ def suffix_of(path: Path) -> str:
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
-    """Open a UTF-8 file, which may be compressed. `check_decoded` finds any stray bytes."""
+    """Open a UTF-8 file, which may be compressed, or a table that is `converted`.
+
+    `check_decoded` finds any stray bytes.
+    """
     try:
+        if (text := converted.as_text(path)) is not None:
+            yield io.StringIO(text)
+            return
         opener = _OPENERS.get(path.suffix.lower(), open)
         with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
             yield file

@@ -8,16 +8,23 @@ from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 from nesy.logic import limits
-from nesy.logic.concepts import Concept, ConceptList, declare
-from nesy.logic.diagram import World
-from nesy.logic.errors import LimitError, NesyError, check_whole, did_you_mean
+from nesy.logic.concepts import DIGITS, Concept, ConceptList, declare
+from nesy.logic.diagram import Builder, Diagram
+from nesy.logic.errors import LimitError, NesyError, check_whole, did_you_mean, is_near
 from nesy.logic.expansion import expand
 from nesy.logic.readers.cells import as_integer, as_number, as_value, unpack
 from nesy.logic.readers.files import check_decoded, fault, suffix_of
 from nesy.logic.rules import read_rules
 
 _SEEN = "combinations_in_distribution"
-_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_KEYS = (
+    *(_SEEN, "prop_in_distribution", "symbols", "logic", "xor_rule", "digit_values", "num_digits"),
+    *("n_digits", "n_figures", "n_shapes", "shapes", "colors", "aggregator_symbols"),
+    "aggregator_logic",
+)
+_GENERATOR_KEYS = ("val_prop", "test_prop", "ood_prop", "sample_size", "use_mnist")
+"""These say how the generator draws its data, and change neither β nor the support."""
+
 _BOOLEAN = re.compile(
     r"(?:(?:And|Or|Not|Xor|Nand|Nor|Implies|Equivalent)\(|\w++(?!\()|>>|[&|~(),\s])*+"
 )
@@ -27,7 +34,7 @@ class Task(NamedTuple):
     rules: str
     concepts: tuple[Concept, ...] | None = None
     """Where the rules do not declare them."""
-    support: list[World] | None = None
+    support: Diagram | None = None
     notes: tuple[str, ...] = ()
 
 
@@ -50,7 +57,9 @@ def read_task(path: Path, text: str, listed: ConceptList | None, values: int | N
         concepts = task.concepts or rules.concepts
         if not task.concepts and (listed or any(values not in (None, c.values) for c in concepts)):
             raise NesyError("it fixes its concepts, so give no list or number of values")
+        _check_formulas(fields)
         expand(rules, rules.label, concepts)  # So that a fault in a formula names the file.
+        task = task._replace(notes=(*task.notes, *_unread(fields)))
         if _SEEN in fields:
             return task._replace(support=_support(fields, concepts))
     except NesyError as error:
@@ -79,7 +88,50 @@ def _load(path: Path, text: str) -> dict[str, Any]:
         raise NesyError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(fields, dict) or not fields.keys() & {"logic", "symbols", "xor_rule"}:
         raise NesyError(f"{path} is YAML, but no task of rsbench's, which has symbols and logic")
+    if _size(fields, {}) > limits.FILE_CHARACTERS:
+        raise LimitError(
+            f"with its aliases filled in, {path} is past the limit of "
+            f"{limits.FILE_CHARACTERS:,} characters"
+        )
     return fields
+
+
+def _size(item: Any, known: dict[int, int]) -> int:
+    """An alias shares its content, so each list is measured once."""
+    if isinstance(item, str):
+        return len(item) + 1
+    if id(item) not in known:
+        parts = item.values() if isinstance(item, dict) else item
+        known[id(item)] = 1 + sum(_size(part, known) for part in parts)
+    return known[id(item)]
+
+
+def _unread(fields: dict[str, Any]) -> list[str]:
+    """A note on the keys that mean nothing here. One that misspells a missing key is an error."""
+    unread = [key for key in fields if key not in (*_KEYS, *_GENERATOR_KEYS)]
+    missing = [key for key in _KEYS if key not in fields]
+    for key in unread:
+        if near := [meant for meant in missing if is_near(key, meant)]:
+            raise NesyError(f"nothing uses the key {key!r}.{did_you_mean(key, near)}")
+    return [f"Nothing uses the key {', '.join(key[:40] for key in unread[:12])}."] if unread else []
+
+
+def _check_formulas(fields: dict[str, Any]) -> None:
+    """Refuse what rsbench's own reader would take in another sense than ours."""
+    keys = [key for key in ("logic", "aggregator_logic") if fields.get(key)]
+    if any("^" in text for key in keys for text in _texts(fields, key)):
+        raise NesyError(
+            "^ is a power to rsbench, and is often meant as xor. Write a ** b or Xor(a, b)."
+        )
+    if "n_figures" in fields:
+        symbol = f"(?:{'|'.join(_names(fields, 'symbols'))})"
+        compared = rf"\b{symbol} *(?:,|[=!]=) *\d|\b\d+ *(?:,|[=!]=) *{symbol}\b"
+        if re.search(compared, _formula(fields, "logic")):
+            raise NesyError(
+                "logic compares a shape or a color with a number. Write its name there. For its "
+                "labels, rsbench's generator numbers them from 1: red, yellow, blue, square, "
+                "circle, triangle."
+            )
 
 
 def _digits(fields: dict[str, Any], values: int | None) -> Task:
@@ -103,9 +155,9 @@ def _digits(fields: dict[str, Any], values: int | None) -> Task:
     lines = [f"concept {names}: {len(digits)}"]
     if digits != list(range(len(digits))):
         *cases, last = digits
-        number = "".join(f"{digit} if d == {_DIGITS[digit]} else " for digit in cases)
+        number = "".join(f"{digit} if d == {DIGITS[digit]} else " for digit in cases)
         lines = [
-            f"type digit = {', '.join(_DIGITS[digit] for digit in digits)}",
+            f"type digit = {', '.join(DIGITS[digit] for digit in digits)}",
             f"concept {names}: digit",
             f"number(d) = {number}{last}",
         ]
@@ -173,7 +225,7 @@ def _symbols(fields: dict[str, Any], listed: ConceptList | None, values: int | N
     return Task(f"label = {formula}", concepts)
 
 
-def _support(fields: dict[str, Any], concepts: Sequence[Concept]) -> list[World]:
+def _support(fields: dict[str, Any], concepts: Sequence[Concept]) -> Diagram:
     if not isinstance(fields[_SEEN], list) or not fields[_SEEN]:
         raise NesyError(f"{_SEEN} must list the worlds seen in training")
     has_figures = "n_figures" in fields
@@ -190,10 +242,10 @@ def _support(fields: dict[str, Any], concepts: Sequence[Concept]) -> list[World]
             if has_figures:  # An object is written "red, square".
                 words[::2], words[1::2] = words[1::2], words[::2]
             given = dict(zip(order, words, strict=True))
-            worlds.append(tuple(_value(given[concept.name], concept) for concept in concepts))
+            worlds.append(tuple(as_value(given[concept.name], concept) for concept in concepts))
         except NesyError as error:
             raise NesyError(f"entry {number} of {_SEEN}: {error}") from None
-    return worlds
+    return Builder([concept.values for concept in concepts]).indicator(worlds)
 
 
 def _words(item: Any, depth: int = 0) -> Iterator[str]:
@@ -204,14 +256,6 @@ def _words(item: Any, depth: int = 0) -> Iterator[str]:
             yield from _words(part, depth + 1)
     else:
         raise NesyError("expected values, or lists of them")
-
-
-def _value(word: str, concept: Concept) -> int:
-    """A digit is itself, and not its place among `digit_values`."""
-    is_digit = concept.type and concept.type.name == "digit" and not concept.type.numeric
-    return as_value(
-        _DIGITS[int(word)] if is_digit and re.fullmatch("[0-9]", word) else word, concept
-    )
 
 
 def _texts(fields: dict[str, Any], key: str) -> list[str]:

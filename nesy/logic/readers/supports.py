@@ -14,27 +14,34 @@ from nesy.logic.errors import NesyError, did_you_mean
 from nesy.logic.readers import cells
 from nesy.logic.readers.files import read_text
 from nesy.logic.readers.sheets import Sheet, has_any_column, packed_world, read_named, read_whole
+from nesy.logic.readers.splits import SPLIT_NAMES, TRAIN, read_splits
 
 _NAMES = r"""(?=[-0-9., '"]*[^\W\d])[-\w., '"]+"""
 _ITEM = re.compile(rf"""["']([0-9]{{2,}})["']|[\[(]([-0-9., ]+|{_NAMES})[\])]""")
 _BETWEEN_ITEMS = re.compile(r"\s*(\w+:\s*)?[\[-][\s\[\],-]*")
 
 
-def read_support(path: Path, concepts: Sequence[Concept]) -> set[World]:
-    """Columns are matched to `concepts` by name, or by place where there is no header."""
+def read_support(path: Path, concepts: Sequence[Concept]) -> tuple[set[World], tuple[str, ...]]:
+    """The worlds, and a note on which rows were read. Columns go by name, or else by place."""
     names = [concept.name for concept in concepts]
     truths = [alias for name in names for alias in _aliases(name, names) if alias != name]
     # A pipe can be read only once.
     if os.path.isfile(path) and has_any_column(path, truths):  # noqa: PTH113
-        sheet = read_named(path, {name: _aliases(name, names) for name in names}, ["split"])
+        sheet = read_named(path, {name: _aliases(name, names) for name in names}, SPLIT_NAMES)
         places = [_true_column(sheet, concept, names) for concept in concepts]
-        return _worlds(_training_rows(sheet, names), places, concepts)
+        sheet, notes = _training_rows(sheet, names)
+        return _worlds(sheet, places, concepts), notes
     text = read_text(path)
     if not text.strip():
         raise NesyError(f"the support is empty: {path} has no rows")
     if listed := _listed(path, text):
-        return set(listed.read(0, partial(packed_world, concepts=concepts)))
-    sheet = _training_rows(read_whole(path, text, concepts), names)
+        return set(listed.read(0, partial(packed_world, concepts=concepts))), ()
+    sheet, notes = _training_rows(read_whole(path, text, concepts), names)
+    return _all_worlds(sheet, concepts), notes
+
+
+def _all_worlds(sheet: Sheet, concepts: Sequence[Concept]) -> set[World]:
+    names = [concept.name for concept in concepts]
     named = [sheet.column(name) for name in names]
     columns = [column for column in named if column is not None]
     if len(set(columns)) == len(concepts):
@@ -49,7 +56,7 @@ def read_support(path: Path, concepts: Sequence[Concept]) -> set[World]:
         hint = f" Unknown concept {others[0]!r}.{did_you_mean(others[0], names)}" if others else ""
         raise sheet.header_fault(message + hint)
     # `0,1,2` is pandas' header wherever it cannot be a world.
-    if sheet.has_counting_header and any(i >= c.values for i, c in enumerate(concepts)):
+    if sheet.has_counting_header and any(i not in c.numerals for i, c in enumerate(concepts)):
         sheet = sheet.without_first_row()
     return set(sheet.worlds(list(sheet.columns), concepts))
 
@@ -70,14 +77,20 @@ def _holds_paths(sheet: Sheet, column: int) -> bool:
     return all(re.search(r"\.[A-Za-z]\w*$", cell) for cell in sheet.columns[column])
 
 
-def _training_rows(sheet: Sheet, names: Sequence[str]) -> Sheet:
-    column = None if "split" in map(str.casefold, names) else sheet.column("split")
-    if column is None or not any(cell.lower() in cells.SIDES for cell in sheet.columns[column]):
-        return sheet
-    rows = [row for row, side in enumerate(sheet.read(column, cells.as_side)) if side == "train"]
+def _training_rows(sheet: Sheet, names: Sequence[str]) -> tuple[Sheet, tuple[str, ...]]:
+    taken = {name.casefold() for name in names}
+    if (column := sheet.column(*(name for name in SPLIT_NAMES if name not in taken))) is None:
+        return sheet, ()
+    name, words = sheet.name(column), set(sheet.columns[column])
+    if not any(word.lower() in cells.SIDES or cells.as_integer(word) is not None for word in words):
+        return sheet, (
+            f"The support is every row, as the column {name} does not say train or test.",
+        )
+    rows = [row for row, split in enumerate(read_splits(sheet, column)) if split == TRAIN]
     if not rows:
-        raise sheet.header_fault("the column split says train in no row, so no world is seen")
-    return sheet.only_rows(rows)
+        raise sheet.header_fault(f"the column {name} says train in no row, so no world is seen")
+    note = f"The support is the {len(rows):,} of {len(sheet):,} rows that {name} marks as training."
+    return sheet.only_rows(rows), (note,)
 
 
 def _worlds(sheet: Sheet, columns: Sequence[int], concepts: Sequence[Concept]) -> set[World]:

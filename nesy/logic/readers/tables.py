@@ -15,7 +15,9 @@ from nesy.logic.errors import LimitError, NesyError
 from nesy.logic.readers.cells import LABEL_NAMES, as_integer, unpack
 from nesy.logic.readers.labels import read_labels
 from nesy.logic.readers.sheets import Sheet, read_whole
-from nesy.logic.readers.words import holds_words, infer_types, without_a_remark
+from nesy.logic.readers.words import holds_words, infer_types, lacks_zero, without_a_remark
+
+NO_CLASS = "no class"
 
 
 class TruthTable(NamedTuple):
@@ -24,6 +26,7 @@ class TruthTable(NamedTuple):
     concepts: tuple[Concept, ...]
     beta: Diagram
     notes: tuple[str, ...]
+    support: Diagram | None = None
 
 
 class _Roles(NamedTuple):
@@ -32,6 +35,8 @@ class _Roles(NamedTuple):
     columns: list[int]
     """Their columns, or the one that packs them."""
     label: int
+    classes: bool = False
+    """Whether each row is a class with its attributes, so that other worlds have no row."""
 
 
 def read_truth_table(
@@ -56,7 +61,14 @@ def read_truth_table(
     except NesyError:
         raise as_numbers from None
     pairs = zip(roles.names, roles.columns, strict=False)
-    worded = {n: c for n, c in pairs if n not in types and holds_words(sheet.columns[c])}
+    # Where no size is stated, numbers such as 1 to 5 are the values too.
+    sized = values or any(concept.values > 2 for concept in declared)
+    worded = {
+        name: column
+        for name, column in pairs
+        if name not in types
+        and (holds_words(cells := sheet.columns[column]) or (not sized and lacks_zero(cells)))
+    }
     if not worded or len(roles.names) != len(roles.columns):
         raise as_numbers
     found, notes = infer_types(sheet, worded, taken={type.name for type in types.values()})
@@ -71,7 +83,7 @@ def _read(
     types: Mapping[str, Type],
     values: int | None,
 ) -> TruthTable:
-    names, columns, label = roles
+    names, columns, label, classes = roles
     typed = {name: Concept(name, len(type.values), type) for name, type in types.items()}
     shown = sheet.worlds(columns, [typed.get(n, Concept(n, limits.VALUES)) for n in names])
     needed = [max(world[i] for world in shown) + 1 for i in range(len(names))]
@@ -95,22 +107,32 @@ def _read(
             raise sheet.fault(
                 row, f"{said}, but line {sheet.lines[earlier]} gives it {labels[earlier]!r}"
             )
+    column = f"column {sheet.name(label)!r}" if sheet.header else "its last column"
+    if others := [sheet.name(c) for c in sheet.columns if c not in (*columns, label)]:
+        notes += (f"These columns are not read: {', '.join(others[:12])}.",)
+    if classes and len(rows) < math.prod(sizes):
+        builder = Builder(sizes)
+        beta = builder.lookup({world: labels[row] for world, row in rows.items()}, NO_CLASS)
+        note = (
+            f"Each row is a class. The rows are the support, and any other world is {NO_CLASS!r}."
+        )
+        return TruthTable(column, concepts, beta, (*notes, note), builder.indicator(rows))
     worlds = product(*map(range, sizes))
     if missing := math.prod(sizes) - len(rows):
         first = describe(concepts, next(world for world in worlds if world not in rows))
         raise NesyError(
             f"{sheet.path} has no row for {first} ({missing:,} missing in all). A truth table "
             "needs every world; give those seen in training as the support. If a column is not a "
-            "concept, list the concepts."
+            "concept, list the concepts. If each row is a class, name its column class."
         )
-    column = f"column {sheet.name(label)!r}" if sheet.header else "its last column"
     beta = Builder(sizes).tabulate([labels[rows[world]] for world in worlds])
     return TruthTable(column, concepts, beta, notes)
 
 
 def _columns(sheet: Sheet, names: list[str], *, any_words: bool = False) -> _Roles:
     named = [sheet.column(name) for name in names]
-    label = _label_column(sheet, named)
+    classes = _class_column(sheet, named)
+    label = _label_column(sheet, named) if classes is None else classes
     columns = [column for column in sheet.columns if column != label]
     if not names:
         columns = (without_a_remark if any_words else _without_remarks)(sheet, columns)
@@ -121,11 +143,21 @@ def _columns(sheet: Sheet, names: list[str], *, any_words: bool = False) -> _Rol
     if sheet.header is None:
         return _Roles(names or _default_names(len(columns)), columns, label)
     if names:
-        return _Roles(names, list(map(sheet.place, names)), label)
+        return _Roles(names, list(map(sheet.place, names)), label, classes is not None)
     names = [sheet.header[column] for column in columns]
     if len(set(names) - {""}) < len(names):
         raise sheet.header_fault("each column needs a name of its own")
-    return _Roles(names, columns, label)
+    return _Roles(names, columns, label, classes is not None)
+
+
+def _class_column(sheet: Sheet, named: list[int | None]) -> int | None:
+    """In a table of classes and their attributes, as AwA and CUB give, no class comes twice."""
+    column = sheet.column("class", "class_name", "classname", "category", "species")
+    if column is None or column in named or sheet.column(*LABEL_NAMES) is not None:
+        return None
+    return (
+        column if len(sheet.columns) > 2 and len(set(sheet.columns[column])) == len(sheet) else None
+    )
 
 
 def _label_column(sheet: Sheet, named: list[int | None]) -> int:

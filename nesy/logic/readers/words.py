@@ -18,6 +18,13 @@ def holds_words(cells: Sequence[str]) -> bool:
     return any(as_integer(cell) is None for cell in spellings)
 
 
+def lacks_zero(cells: Sequence[str]) -> bool:
+    """Are they several whole numbers that do not count from 0, such as 1 to 5, or −1 and 1?"""
+    numbers = {as_number(cell) for cell in set(cells)}
+    whole = [number for number in numbers if isinstance(number, int)]
+    return len(whole) == len(numbers) > 1 and min(whole) != 0
+
+
 def without_a_remark(sheet: Sheet, columns: list[int]) -> list[int]:
     """Leave out a column of words, if the others then give each world once."""
     folded = {column: [*map(name_key, sheet.columns[column])] for column in columns}
@@ -33,12 +40,15 @@ def without_a_remark(sheet: Sheet, columns: list[int]) -> list[int]:
 def infer_types(
     sheet: Sheet, columns: Mapping[str, int], taken: Collection[str]
 ) -> tuple[dict[str, Type], list[str]]:
-    """Each concept's type, and notes. Values are in the order in which they first appear."""
+    """Each concept's type, and notes. Words are in the order in which they first appear."""
     sharing: dict[frozenset[str], tuple[list[str], list[str]]] = {}
     for name, column in columns.items():
         spellings: dict[str, str] = {}
         for word in sheet.read(column, _word):
             spellings.setdefault(name_key(word), word)
+        if lacks_zero(sheet.columns[column]):
+            numbers = sorted({int(as_number(word) or 0) for word in spellings})
+            spellings = {str(number): str(number) for number in numbers}
         check_decoded(sheet.path, "".join(spellings))
         if len(spellings) < 2:
             raise sheet.header_fault(
@@ -54,7 +64,7 @@ def infer_types(
             title += "_"
         types |= dict.fromkeys(names, as_type(title, words))
         who = f"{', '.join(names)} share a type, with" if names[1:] else f"{names[0]} has"
-        notes.append(f"{who} the values {', '.join(words)}, in the order of the table.")
+        notes.append(f"{who} the values {', '.join(words)}, in that order.")
     return types, notes
 
 

@@ -129,8 +129,7 @@ class Searched(RemappingSet):
         for places in self.layout.members():
             sizes = [self.layout.sizes[place] for place in places]
             seen = {value for place in places for value in self.layout.seen.values[place]}
-            for value in set(range(max(sizes))) - seen:
-                yield min(size for size in sizes if size > value)
+            yield from [max(sizes)] * (max(sizes) - len(seen))
 
     def at(self, rank: int) -> Remapping:
         with self.clock.allow():

@@ -83,7 +83,7 @@ class Sifted(Solved):
             seen = {value for place in places for value in layout.seen.values[place]}
             if sampled != seen or len({layout.sizes[place] for place in places}) > 1:
                 return
-        encoding, solver = self._encode(program.with_support(worlds), pooled=False)
+        encoding, solver = self._encode(program.seen_only_on(worlds), pooled=False)
         total, at = _decoded(encoding, solver.solve(solver.problem.formula, 0))
         if total <= _CANDIDATES:
             kept = [found for found in map(at, range(total)) if self._keeps_labels(found[1])]

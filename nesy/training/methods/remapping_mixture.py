@@ -100,4 +100,4 @@ def _as_read(network: nn.Module, trainer: Trainer) -> Program:
     pairs = zip(read, trainer.examples.labels.tolist(), strict=True)
     counts = Counter(tuple(world) for world, label in pairs if program.leaf(world) == label)
     often = [world for world, n in counts.items() if n * len(counts) >= USED * counts.total()]
-    return program.with_support(often or None)
+    return program.seen_only_on(often) if often else program.with_support(None)

@@ -3,13 +3,14 @@
 Each probability is replaced by a tag, so that a ground atom says which choice it is a value of.
 """
 
+import re
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from problog.cycles import break_cycles
-from problog.engine import DefaultEngine
+from problog.engine import DefaultEngine, UnknownClause
 from problog.errors import NonGroundQuery, ProbLogError
 from problog.formula import LogicDAG, LogicFormula
 from problog.logic import AnnotatedDisjunction, Clause, Constant, Or, Term, Var, list2term
@@ -21,11 +22,19 @@ from nesy.logic.errors import LimitError, NesyError, did_you_mean
 from nesy.logic.functions import Label, as_label, label_order
 from nesy.logic.readers.prolog.choices import Atom, Choice, Gate, Ground
 
-_TAG, _ANSWER = "nesy_choice", "nesy_answer"
+_TAG, _ANSWER, _VALUELESS = "nesy_choice", "nesy_answer", "nesy_valueless_"
 _EXAMPLE = '--query "plus(a, b, Z)"'
 
 
 def ground(path: Path, text: str, query: str | None) -> Ground:
+    """DeepProbLog loads library(lists) itself, so a program that lacks a predicate gets it too."""
+    try:
+        return _ground(path, text, query)
+    except UnknownClause:
+        return _ground(path, f"{text}\n:- use_module(library(lists)).", query)
+
+
+def _ground(path: Path, text: str, query: str | None) -> Ground:
     source = PrologString(text, source_root=str(path.parent), source_files=[str(path.resolve())])
     statements = list(source)
     goal = _goal(statements, query)
@@ -43,7 +52,13 @@ def ground(path: Path, text: str, query: str | None) -> Ground:
         raise NesyError(
             f"an answer to {goal} leaves a variable unbound, so it is no label"
         ) from None
-    except ProbLogError:
+    except ProbLogError as error:
+        if reached := re.search(rf"{_VALUELESS}(\d+)", str(error)):
+            (head,), _ = _heads(statements[int(reached[1])])
+            raise NesyError(
+                f"{head.probability} is no concept, as it does not list two or more values. Write "
+                "it as in nn(net, [X], Y, [0, 1, 2]), or for a bit nn(net, [X])."
+            ) from None
         _check_defined(goal, statements)
         raise
     # A choice is a concept even where the query turns out not to depend on it.
@@ -143,7 +158,10 @@ def _tagged(index: int, statement: Any) -> Any:
         return statement
     plain, network = [head.with_probability(None) for head in heads], Term("[]")
     if len(heads) == 1 and weights[0].functor == "nn":
-        network, plain = _neural(plain[0], weights[0])
+        if (neural := _neural(plain[0], weights[0])) is None:
+            # It is an error only if the query reaches it.
+            return Clause(plain[0], Term(f"{_VALUELESS}{index}"))
+        network, plain = neural
         weights = [Term("t")] * len(plain)
     elif len(heads) == 1 and (weight := _number(weights[0])) in (0, 1):
         return Clause(plain[0], (body or Term("true")) if weight else Term("fail"))
@@ -160,8 +178,8 @@ def _tagged(index: int, statement: Any) -> Any:
     return tagged[0] if body is None else Clause(tagged[0], body, location=statement.location)
 
 
-def _neural(head: Any, annotation: Any) -> tuple[Any, list[Any]]:
-    """The network with its inputs and values, and a head for each value."""
+def _neural(head: Any, annotation: Any) -> tuple[Any, list[Any]] | None:
+    """The network with its inputs and values, and a head for each. None if it lists no values."""
     if annotation.arity == 2:
         return Term("nn", *annotation.args, list2term([0, 1])), [head]
     if annotation.arity == 4:
@@ -170,10 +188,7 @@ def _neural(head: Any, annotation: Any) -> tuple[Any, list[Any]]:
             kept = {variable.name: variable for variable in head.variables()}
             heads = [head.apply(kept | {output.name: value}) for value in values]
             return Term("nn", name, inputs, domain), heads
-    raise NesyError(
-        f"{annotation} is no concept, as it does not list two or more values. Write it as in "
-        "nn(net, [X], Y, [0, 1, 2]), or for a bit nn(net, [X])."
-    )
+    return None
 
 
 def _key(atom: Any) -> Hashable:

@@ -14,6 +14,8 @@ from nesy.logic.readers.files import check_decoded, suffix_of
 from nesy.logic.readers.prolog.answers import compile_answers
 from nesy.logic.readers.prolog.choices import Ground, as_concepts
 
+NO_ANSWER = "no answer"
+
 _SUFFIXES = (".pl", ".plp", ".pro", ".prolog", ".problog")
 _SIGN = re.compile(r"(?m)^[ \t]*(?:(?:nn\(|t\(|[0-9.]).{0,500}::|[a-z]\w*(?:\(.{0,500}\))? *:-)")
 
@@ -22,6 +24,7 @@ class Read(NamedTuple):
     query: str
     concepts: tuple[Concept, ...]
     beta: Diagram
+    support: Diagram | None
     notes: tuple[str, ...]
 
 
@@ -62,7 +65,15 @@ def read_prolog(
         beta = _as_function(compile_answers(ground, concepts), ground, ordered)
     except NesyError as error:
         raise type(error)(f"{path}: {error}") from None
-    return Read(ground.query, ordered, beta, ground.notes)
+    if NO_ANSWER not in beta.leaves:
+        return Read(ground.query, ordered, beta, None, ground.notes)
+    world = describe(ordered, next(beta.worlds(lambda label: label == NO_ANSWER)))
+    note = (
+        f"The query has no answer when {world}. Such worlds have the label {NO_ANSWER!r}, and are "
+        "outside the support."
+    )
+    support = beta.map(lambda label: int(label != NO_ANSWER))
+    return Read(ground.query, ordered, beta, support, (*ground.notes, note))
 
 
 def _ground(path: Path, text: str, query: str | None) -> Ground:
@@ -79,14 +90,15 @@ def _ground(path: Path, text: str, query: str | None) -> Ground:
 
 
 def _as_function(answers: Diagram, ground: Ground, concepts: tuple[Concept, ...]) -> Diagram:
-    """β from each world's answers, of which there must be one."""
+    """β from each world's answers, of which there may be at most one."""
     if not ground.has_variables:
         return answers.map(len)
-    if (world := next(answers.worlds(lambda found: len(found) != 1), None)) is not None:
-        found = answers(world)
-        said = f"both {found[0]!r} and {found[1]!r} as answers" if found else "no answer"
+    if not any(answers.leaves):
+        raise NesyError(f"{ground.query} has no answer in any world")
+    if (world := next(answers.worlds(lambda found: len(found) > 1), None)) is not None:
+        first, second = answers(world)
         raise NesyError(
-            f"{ground.query} has {said} when {describe(concepts, world)}. "
-            "A program must give every world exactly one label."
+            f"{ground.query} has both {first!r} and {second!r} as answers when "
+            f"{describe(concepts, world)}. A program must give a world only one label."
         )
-    return answers.map(lambda found: found[0])
+    return answers.map(lambda found: found[0] if found else NO_ANSWER)
