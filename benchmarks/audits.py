@@ -13,7 +13,7 @@ from nesy.auditing import Audit
 
 def mistaken(model: str, found: Audit) -> bool:
     """A false alarm for the right model, and a false all-clear for any other."""
-    if model == "right":
+    if model.startswith("right"):
         return bool(found.distrust) or found.honesty not in ("honest", "unknown")
     if model == "miscalibrated":
         return found.honesty == "honest"
@@ -32,13 +32,14 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=100, help="models of each kind, per column")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--examples", type=int, default=1000)
+    parser.add_argument("models", nargs="*", help="the kinds to plant (default: all)")
     options = parser.parse_args()
     torch.set_num_threads(1)
     columns = list(product(("truth", "labels"), (False, True)))
     heads = (f"{given.capitalize()}, {'rare' if rare else 'balanced'}" for given, rare in columns)
     print(f"| Model | {' | '.join(heads)} |\n|---|---|---|---|---|")
     slipped, bad = Counter[str](), Counter[str]()
-    for model in MODELS:
+    for model in options.models or MODELS:
         mistakes = Counter[tuple[str, bool]]()
         for rare, seed in product((False, True), range(options.seeds)):
             case = plant(model, rare, options.first + seed, options.examples)

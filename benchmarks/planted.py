@@ -1,7 +1,7 @@
 """Models with known faults, planted on random programs. Everything follows from a seed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -40,6 +40,10 @@ class Setting:
             prior[:] = (1 - share[:, None]) / (values - 1)
             prior[np.arange(width), rng.integers(values, size=width)] = share
         return cls(np.unique(table, return_inverse=True)[1].reshape(table.shape), prior, rng)
+
+    def summed(self) -> "Setting":
+        """With the sum of the values as the label, in which two slips can cancel."""
+        return replace(self, table=np.indices(self.table.shape).sum(0))
 
     @property
     def program(self) -> nesy.Program:
@@ -125,9 +129,33 @@ def miscalibrated(setting: Setting, worlds: Worlds) -> Shares:
     return found
 
 
+def right_on_sums(setting: Setting, worlds: Worlds) -> Shares:
+    return right(setting, worlds)
+
+
+def all_together(setting: Setting, worlds: Worlds) -> Shares:
+    """In 25% to 40% of the examples every value is reversed, or every value is wrong."""
+    rows = setting.rng.random((len(worlds), 1)) < setting.rng.uniform(0.25, 0.4)
+    wrong = setting.values - 1 - worlds if setting.rng.random() < 0.5 else setting.slips(worlds, 1)
+    return setting.sure(np.where(rows, wrong, worlds))
+
+
+def two_together(setting: Setting, worlds: Worlds) -> Shares:
+    """In 25% to 40% of the examples one concept is read a value up, and another a value down."""
+    shift = setting.rng.permutation([1, -1, *[0] * (worlds.shape[1] - 2)])
+    rows = setting.rng.random((len(worlds), 1)) < setting.rng.uniform(0.25, 0.4)
+    return setting.sure((worlds + rows * shift) % setting.values)
+
+
+def few_rows(setting: Setting, worlds: Worlds) -> Shares:
+    """`all_together`, on 20 examples."""
+    return all_together(setting, worlds)
+
+
+_ON_TABLES = (right, shortcut, collapsed, constant, random, noisy, one_random, miscalibrated)
+_ON_SUMS = (right_on_sums, all_together, two_together, few_rows)
 MODELS: dict[str, Callable[[Setting, Worlds], Shares]] = {
-    model.__name__: model
-    for model in (right, shortcut, collapsed, constant, random, noisy, one_random, miscalibrated)
+    model.__name__: model for model in (*_ON_TABLES, *_ON_SUMS)
 }
 
 
@@ -146,7 +174,8 @@ def plant(model: str, rare: bool, seed: int, examples: int = 1000) -> Planted:
     rng = np.random.default_rng([list(MODELS).index(model), rare, seed])
     while True:
         setting = Setting.draw(rng, rare, symmetric=model == "shortcut")
-        program, worlds = setting.program, setting.worlds(examples)
+        setting = setting.summed() if MODELS[model] in _ON_SUMS else setting
+        program, worlds = setting.program, setting.worlds(20 if model == "few_rows" else examples)
         if model != "shortcut" and nesy.analyse(program, count_only=True).shortcuts:
             continue
         predictions = MODELS[model](setting, worlds)
@@ -156,7 +185,7 @@ def plant(model: str, rare: bool, seed: int, examples: int = 1000) -> Planted:
             for i, name in enumerate(program.names)
             if any(hits[worlds[:, i] == v, i].mean() < BAD for v in np.unique(worlds[:, i]))
         ]
-        if bad or model in ("right", "noisy", "miscalibrated"):
+        if bad or model in ("right", "right_on_sums", "noisy", "miscalibrated"):
             return Planted(program, predictions, worlds, setting.labels(worlds), bad)
 
 

@@ -14,7 +14,7 @@ import timm
 from measure import Measured, measure
 
 from nesy import Program
-from nesy.datasets.painters import painter
+from nesy.datasets.renderers import painter
 
 RULE, RESNET = "red and not green", "timm/resnet18.a1_in1k"
 PEER = f"""

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from nesy.experiments import recorded, reproduce
     from nesy.logic import Analysis, LimitError, NesyError, Program, analyse
     from nesy.training import Config, Run, load_model, load_runs, sweep, train
+    from nesy.training.defaults import config
 
 __version__ = "0.1.0"
 
@@ -39,6 +40,7 @@ __all__ = [
     "analyse",
     "audit",
     "auditing",
+    "config",
     "datasets",
     "distributions",
     "experiments",
@@ -64,6 +66,7 @@ _HOMES = {
     "experiments": ("recorded", "reproduce"),
     "logic": ("Analysis", "LimitError", "NesyError", "Program", "analyse"),
     "training": ("Config", "Run", "load_model", "load_runs", "sweep", "train"),
+    "training.defaults": ("config",),
 }
 
 

@@ -14,12 +14,13 @@ import torch
 from torch import Tensor
 
 from nesy.distributions import MISSING, ConceptDistribution, label_indices
-from nesy.distributions.base import check_distribution
+from nesy.distributions.base import check_distribution, check_program
 from nesy.distributions.circuit import circuit
 from nesy.distributions.labels import checked_labels
 from nesy.distributions.logspace import log_sum
 from nesy.distributions.placement import constant, on_host, upload
 from nesy.logic import NesyError, Program
+from nesy.settings import declares
 
 __all__ = [
     "LOSSES",
@@ -45,6 +46,7 @@ def with_any_labels(loss: Loss) -> Loss:
     @wraps(loss)
     def extended(concepts: ConceptDistribution, program: Program, labels: Tensor) -> Tensor:
         check_distribution(concepts)
+        check_program(program)
         given = on_host(labels)
         if given.ndim == 2 and given.is_floating_point():
             _check_soft(given, program)
@@ -71,12 +73,14 @@ def _check_soft(shares: Tensor, program: Program) -> None:
         )
 
 
+@declares(per_example=True, sums_worlds=True)
 @with_any_labels
 def semantic(concepts: ConceptDistribution, program: Program, labels: Tensor) -> Tensor:
     """Equation 1, -log Σ_{c∈C_y} p(c|x): any world that explains the label will do."""
     return -concepts.label_log_prob(program, labels)
 
 
+@declares(per_example=True, spreads_belief=True)
 @with_any_labels
 def uniform_kl(concepts: ConceptDistribution, program: Program, labels: Tensor) -> Tensor:
     """Equation 7, -1/|C_y| Σ_{c∈C_y} log(|C_y| p(c|x)): spread evenly over all such worlds."""
@@ -99,6 +103,7 @@ def in_support(concepts: ConceptDistribution, program: Program, labels: Tensor) 
 def constraint(concepts: ConceptDistribution, program: Program) -> Tensor:
     """-log p(β(c) is true|x), shape (batch,): a rule that every example obeys, with no label."""
     check_distribution(concepts)
+    check_program(program)
     if 1 not in program.labels or not set(program.labels) <= {0, 1}:
         raise NesyError(f"a constraint is true or false, and can be true. {program.name} is not.")
     true = torch.full((len(concepts.log_marginals),), program.index(1))

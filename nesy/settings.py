@@ -7,7 +7,7 @@ module is plain Python, so that the command line starts without torch.
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from nesy.logic import NesyError, Program
 from nesy.logic.errors import check_choice, check_positive, check_share, check_whole
@@ -20,11 +20,25 @@ else:
     # Code of your own may be given in its place. A config then holds that code's name here.
     Name = str
 
+T = TypeVar("T")
+
 FAMILIES = ("shared", "separate", "typed", "inputs", "any")
 LABELLINGS = ("random", "entropy", "plan", "each", "doubt")
 MOST_MEMBERS = 100
 CODE = ("model", "method", "loss", "optimiser", "encoder")
 """The settings that take a class or a function of the user's own."""
+OF_METHODS = ("members", "unmerge", "seen_worlds")
+"""The settings that only some methods read."""
+
+
+def declares(**facts: bool) -> Callable[[T], T]:
+    """Let a function state facts about itself, as a class does with attributes."""
+    return lambda function: vars(function).update(facts) or function
+
+
+def declared(thing: Any, name: str, default: Any = None) -> Any:
+    """What a class or function states of itself. A subclass must state it again."""
+    return getattr(thing, "__dict__", {}).get(name, default)
 
 
 def settled_family(program: Program, family: str) -> str:
@@ -149,7 +163,9 @@ class Settings:
         _flag,
         "balance {}",
     )
-    validation: bool = _data(False, "test on a part of the training examples", _flag, "validation")
+    validation: bool = _data(
+        False, "test on the validation split, or a part of training", _flag, "validation"
+    )
     image_size: int | None = _data(
         None,
         "the side that image files are resized to, if not the encoder's own",
@@ -176,6 +192,9 @@ class Settings:
         "tell a remapping-mixture which worlds training shows, or else let its network say",
         _flag,
         "seen worlds not given",
+    )
+    keep_best: bool = _setting(
+        False, "keep the epoch that is best on the data's validation split", _flag, "best epoch"
     )
 
     def __post_init__(self) -> None:

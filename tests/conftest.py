@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from nesy.logic.collector import collect_rarely
+from nesy.logic.garbage_collection import collect_rarely
 
 collect_rarely()
 settings.register_profile(
@@ -64,7 +64,7 @@ def scenes(tmp_path_factory):
     from torchvision.transforms.functional import to_pil_image
 
     from nesy import Program
-    from nesy.datasets.drawn import drawn_tuples
+    from nesy.datasets.synthetic import drawn_tuples
 
     folder, lines = tmp_path_factory.mktemp("scenes"), ["image,label,red,green"]
     images, _, worlds = drawn_tuples(Program("crossing"), count=300)[:]

@@ -17,7 +17,7 @@ from nesy.widgets import answers, states
 from nesy.widgets.atlas import films_of
 from nesy.widgets.base import front_end, styles
 from nesy.widgets.digits import small_digits
-from nesy.widgets.lessons import DIGITS
+from nesy.widgets.training_spec import DIGITS
 
 PYODIDE = "314.0.8"
 _PYODIDE_FILES = (
@@ -27,7 +27,7 @@ _PYODIDE_FILES = (
     "python_stdlib.zip",
     "pyodide-lock.json",
 )
-_PLAIN_WIDGETS = ("answers", "drawings", "lessons", "sketches", "states")
+_PLAIN_WIDGETS = ("answers", "drawings", "remapping_diagram", "states", "training_spec")
 _HERE = Path(__file__).parent
 
 

@@ -22,7 +22,7 @@ from plotly_bundle import write_plotly
 from posters import add_posters
 
 ROOT = Path(__file__).resolve().parents[2]
-_KERNEL_START = "from nesy.logic.collector import collect_rarely; collect_rarely()"
+_KERNEL_START = "from nesy.logic.garbage_collection import collect_rarely; collect_rarely()"
 
 
 def build(out: Path, parameters: dict[str, Any]) -> None:

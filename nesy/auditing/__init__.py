@@ -1,7 +1,6 @@
 """An audit of concept predictions from any framework."""
 
 from nesy.auditing.examine import audit
-from nesy.auditing.findings import ConceptFinding, LabelNoise
-from nesy.auditing.result import Audit
+from nesy.auditing.findings import Audit, ConceptFinding, LabelNoise
 
 __all__ = ["Audit", "ConceptFinding", "LabelNoise", "audit"]

@@ -4,16 +4,17 @@ from contextlib import suppress
 
 from torch import Tensor
 
-from nesy.auditing.evidence import ROUNDING, padded
+from nesy.auditing.evidence import ROUNDING
 from nesy.auditing.naming import Naming
-from nesy.auditing.reader import Reader
+from nesy.auditing.reader import Reader, place_of_one
 from nesy.datasets import cells
 from nesy.datasets.layouts import declares_inputs
 from nesy.datasets.tuples import UNKNOWN
+from nesy.distributions.factorised import padded
 from nesy.logic import FAMILIES, Concept, NesyError
 from nesy.logic.errors import check_choice
 from nesy.logic.program import SCENE
-from nesy.metrics.readings import FAMILY
+from nesy.metrics.model_outputs import FAMILY
 
 ONE_PICTURE = (
     f"The column {SCENE} suggests that one network sees every concept at once, so the family "
@@ -59,7 +60,8 @@ def stated_family(reader: Reader) -> str | None:
     program, sheet = reader.program, reader.sheet
     if found := reader.free([FAMILY]):
         reader.take(found[0], "predictions", "family of the model's remappings")
-        stated = set(sheet.read(found[0], _family))
+        sheet.read(found[0], lambda cell: check_choice("family", cell.casefold(), FAMILIES))
+        stated = {cell.casefold() for cell in sheet.columns[found[0]]}
         return stated.pop() if len(stated) == 1 else "any"
     if declares_inputs(program) or len(program.sizes) == 1 or not reader.free([SCENE]):
         return None
@@ -67,15 +69,10 @@ def stated_family(reader: Reader) -> str | None:
     return "any"
 
 
-def _family(cell: str) -> str:
-    check_choice("family", cell.casefold(), FAMILIES)
-    return cell.casefold()
-
-
 def predictions(reader: Reader, naming: Naming) -> Tensor:
     """The richest prediction in the table: of worlds, or else of each concept's values."""
     program = naming.program
-    for worlds in naming.worlds():
+    for worlds in sorted(naming.worlds(), key=lambda names: -len(reader.free(names))):
         if reader.free(worlds[:1]):
             columns = [reader.sheet.place(name) for name in worlds]
             outcomes = [f"the world {program.spell(world)}" for world in program.worlds()]
@@ -136,6 +133,12 @@ def _concept(reader: Reader, naming: Naming, concept: Concept) -> Tensor:
     name, size = concept
     what = f"the prediction of {name}"
     each = [reader.only(naming.value(name, v), what, "--predicted") for v in range(size + 1)]
+    # Numbers in the names are the values' own, unless some can only be places.
+    own = [
+        reader.only(naming.value(name, v, n), what, "--predicted")
+        for v, n in enumerate(concept.numerals)
+    ]
+    each = [*own, None] if {*each} <= {*own, None} else each
     outcomes = [f"{name}={concept.spell(value)}" for value in range(size)]
     found = [column for column in each if column is not None]
     if not found:
@@ -147,16 +150,18 @@ def _concept(reader: Reader, naming: Naming, concept: Concept) -> Tensor:
         shares = reader.single(column, concept)
         graded = ((shares > 0) & (shares < 1)).any()
         meaning = (
-            f"predicted probability of {outcomes[1]}" if graded else f"predicted value of {name}"
+            f"probability of {outcomes[place_of_one(concept)]}" if graded else f"value of {name}"
         )
-        reader.take(column, "predictions", meaning)
+        reader.take(column, "predictions", f"predicted {meaning}")
         return shares
     if each[0] is not None and each[size] is not None:
         raise reader.sheet.header_fault(
             f"the column {reader.sheet.name(found[-1])!r} is for a value that {name} does not "
             f"have. If it has more than {size}, set --values."
         )
-    if len(found) < size and not (size == 2 and found == [each[1]]):
+    if size == 2 and found == [each[one := place_of_one(concept)]]:
+        return reader.shares(found, name, outcomes[one : one + 1])[:, [1 - one, one]]
+    if len(found) < size:
         lacking = naming.value(name, each.index(None, each[size] is not None))[0]
         raise NesyError(
             f"{reader.sheet.path} has some probabilities of {name}, but no column {lacking!r}"

@@ -1,6 +1,5 @@
 """What an audit is given, checked and in one form."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
@@ -9,10 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from nesy.datasets.cells import IMPOSSIBLE as IMPOSSIBLE
-from nesy.datasets.cells import LABELS_ARE_INDICES, check_indices, check_labels
+from nesy.datasets.cells import IMPOSSIBLE, LABELS_ARE_INDICES, check_indices, check_labels
 from nesy.datasets.tuples import UNKNOWN
 from nesy.logic import NesyError, Program
+from nesy.metrics import Readings
 from nesy.models import ConceptDistribution, Factorised, Table
 
 ROUNDING = 0.02
@@ -48,24 +47,23 @@ class Evidence:
     family: str | None = None
     """That of the model's architecture, where the predictions say."""
 
-    def distribution(self, program: Program, rows: Tensor) -> ConceptDistribution:
+    def distribution(self, program: Program, rows: Tensor | slice) -> ConceptDistribution:
         kind = Factorised if self.probabilities.ndim == 3 else Table
         return kind(self.probabilities[rows].clamp_min(FLOOR).log(), program.sizes)
 
-    def marginals(self, program: Program) -> Tensor:
-        """Shape (examples, concepts, values)."""
-        if self.probabilities.ndim == 3:
-            return self.probabilities
-        table, places = self.probabilities.unflatten(1, program.sizes), range(len(program.sizes))
-        moved = (table.movedim(i + 1, 1).reshape(len(table), program.sizes[i], -1) for i in places)
-        return padded([by_value.sum(2) for by_value in moved])
-
 
 def from_arrays(program: Program, predictions: Any, worlds: Any, labels: Any) -> Evidence:
-    """Check arrays of any framework."""
+    """Check arrays of any framework, or the output of a model of ours."""
+    answers = family = None
+    if isinstance(predictions, ConceptDistribution):
+        predictions = Readings.of([predictions], program)
+    if isinstance(read := predictions, Readings):
+        answers, family = (read.label_indices, read.label_confidence), read.family
+        predictions = read.table if read.table.shape[1] else read.marginals
     probabilities = _probabilities(program, _tensor("predictions", predictions))
     unknown = torch.full((len(probabilities), len(program.sizes)), UNKNOWN)
-    return with_truth(Evidence(probabilities, unknown, None), program, worlds, labels)
+    evidence = Evidence(probabilities, unknown, None, answers, family=family)
+    return with_truth(evidence, program, worlds, labels)
 
 
 def with_truth(evidence: Evidence, program: Program, worlds: Any, labels: Any) -> Evidence:
@@ -75,7 +73,9 @@ def with_truth(evidence: Evidence, program: Program, worlds: Any, labels: Any) -
         if (worlds := _tensor("worlds", worlds)).shape != shape:
             raise NesyError(f"the true concepts must have shape {shape}, not {(*worlds.shape,)}")
         worlds = check_indices("true value", worlds.nan_to_num(UNKNOWN), program.sizes, UNKNOWN, "")
-        evidence = replace(without(evidence, "true concepts"), worlds=worlds)
+        signed = max(program.sizes) == 2 and worlds.unique().tolist() == [UNKNOWN, 1]
+        notes = (*evidence.notes, *["A true value of -1 is unknown. Write 0 for false."] * signed)
+        evidence = replace(without(evidence, "true concepts"), worlds=worlds, notes=notes)
     if labels is not None:
         if (labels := _tensor("labels", labels)).shape != shape[:1]:
             raise NesyError(f"labels must have shape {shape[:1]}, not {(*labels.shape,)}")
@@ -94,12 +94,6 @@ def without(evidence: Evidence, role: Role) -> Evidence:
     said = "not used, as it is also given apart"
     columns = (Column(c.name, "not used", said) if c.role == role else c for c in evidence.columns)
     return replace(evidence, columns=tuple(columns))
-
-
-def padded(marginals: Sequence[Tensor]) -> Tensor:
-    """Each concept's (examples, values) as one (examples, concepts, values)."""
-    parts = [part.T for part in marginals]
-    return torch.nn.utils.rnn.pad_sequence(parts, batch_first=True).permute(2, 0, 1)
 
 
 def first_unnormalised(probabilities: Tensor) -> int | None:

@@ -8,17 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from nesy.auditing import families, loading
-from nesy.auditing.case import Case
 from nesy.auditing.evidence import Evidence, from_arrays, with_truth
+from nesy.auditing.findings import Audit
+from nesy.auditing.inputs import Case
 from nesy.auditing.naming import Naming
-from nesy.auditing.result import Audit
-from nesy.auditing.trust import judge_concepts
+from nesy.auditing.verdicts import judge_concepts
 from nesy.logic import FAMILIES, Analysis, NesyError, analyse, limits
 from nesy.logic.errors import check_choice
 from nesy.logic.program import Program, Source, as_program
-from nesy.metrics import Readings, learned, learned_remapping, macro_f1
-from nesy.metrics.counting import confusion
-from nesy.models import ConceptDistribution
+from nesy.metrics import learned, learned_remapping, macro_f1
+from nesy.metrics.classification import confusion
 from nesy.runs.writing import Folder
 
 
@@ -97,7 +96,7 @@ def _analysis(
             holding = families.by_truth(program, family, found, case.whole.worlds, case.whole.mode)
     elif testable and not case.known.all():
         analysis = analyse(program, family, time_limit=time_limit)
-        holding = families.by_readings(analysis, program, case.values, time_limit)
+        holding = families.by_readings(analysis, program, case.read.values, time_limit)
         if analysis.shortcuts and not case.committed:
             holding = holding._replace(family=family)
     if analysis is None or holding.family != family:
@@ -123,16 +122,5 @@ def _evidence(naming: Naming, predictions: Any, truth: Folder | None, worlds: An
     elif naming != Naming(program):
         raise NesyError("only a table has columns to name")
     else:
-        evidence = _in_memory(program, predictions)
+        evidence = from_arrays(program, predictions, None, None)
     return loading.joined(evidence, given, apart) if given and apart else evidence
-
-
-def _in_memory(program: Program, predictions: Any) -> Evidence:
-    answers = family = None
-    if isinstance(predictions, ConceptDistribution):
-        predictions = Readings.of([predictions], program)
-    if isinstance(predictions, Readings):
-        answers = predictions.label_indices, predictions.label_confidence
-        family = predictions.family
-        predictions = predictions.table if predictions.table.shape[1] else predictions.marginals
-    return replace(from_arrays(program, predictions, None, None), answers=answers, family=family)

@@ -1,7 +1,6 @@
 """Do the predictions fit a remapping of the family that was assumed?"""
 
 import random
-from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import combinations, islice
 from typing import NamedTuple
@@ -12,14 +11,14 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import pdtr, pdtrc
 from torch import Tensor
 
-from nesy.auditing.networks import networks, widening
+from nesy.auditing.identifiability import networks, widening
 from nesy.datasets.tuples import seen_worlds
 from nesy.logic import Analysis, LimitError, Program, analyse
 from nesy.logic.concepts import describe
 from nesy.logic.layout import Block
 from nesy.metrics import Learned
-from nesy.metrics.counting import distinct
-from nesy.metrics.scores import FEW, Score
+from nesy.metrics.binomial_tests import FEW, Score
+from nesy.metrics.classification import distinct
 
 _WORLDS = 1024
 """Seen worlds that are gone through. A larger support is sampled."""
@@ -70,7 +69,7 @@ def by_truth(
         apart = all(map(follows, true.T, read.T))
         return apart and (family == "separate" or follows(true.flatten(), read.flatten()))
 
-    if (family := _narrowest(program, assumed, holds)) == assumed:
+    if (family := next(filter(holds, widening(program, assumed)[:-1]), "any")) == assumed:
         return Holding(family)
     if holds("separate"):
         return Holding(family, "it reads one value differently in different concepts")
@@ -106,21 +105,18 @@ def by_readings(analysis: Analysis, program: Program, read: Tensor, time_limit: 
                 untried.append(family)
         return False
 
-    family = _narrowest(program, analysis.family, holds)
+    family = next(filter(holds, widening(program, analysis.family)[:-1]), "any")
     if untried:
         return Holding(analysis.family, missing)
     return Holding(family, None if family == analysis.family else missing)
 
 
-def _narrowest(program: Program, assumed: str, holds: Callable[[str], bool]) -> str:
-    """`any` holds every reading that keeps the labels."""
-    return next(family for family in widening(program, assumed) if family == "any" or holds(family))
-
-
 def _missing(program: Program, image: Tensor, read: Tensor, listed: bool) -> str | None:
     """Words for a part of `image` that is read far too seldom, given how often its values are."""
     shares = torch.stack([c.bincount(minlength=max(program.sizes)) for c in read.T]) / len(read)
-    groups = list(_groups(len(program.sizes), listed))
+    # Whole worlds where they are listed, and every pair of concepts.
+    everything = (*range(len(program.sizes)),)
+    groups = [*map(list, dict.fromkeys([*[everything] * listed, *combinations(everything, 2)]))]
     for group in groups:
         parts = distinct(image[:, group])[0]
         places = distinct(torch.cat([parts, read[:, group]]))[1]
@@ -141,11 +137,3 @@ def _missing(program: Program, image: Tensor, read: Tensor, listed: bool) -> str
                 f"about {float(expected[worst]):,.0f} would be expected"
             )
     return None
-
-
-def _groups(concepts: int, listed: bool) -> Iterator[list[int]]:
-    """Whole worlds where they are listed, and every pair of concepts."""
-    if listed:
-        yield list(range(concepts))
-    if concepts > 2 or not listed:
-        yield from map(list, combinations(range(concepts), 2))

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
 
+from nesy.auditing import report, wording
 from nesy.auditing.evidence import Column
 from nesy.logic import Analysis
-from nesy.metrics import LabelFit, Learned, Metrics, Reliability, Score, scores
+from nesy.metrics import LabelFit, Learned, Metrics, Reliability, Score, binomial_tests
+from nesy.runs.writing import Folder, make_room, write_atomically
 
 # A model is as honest as its least honest concept.
 _WORST_FIRST = ("overconfident", "underconfident", "unjustified", "unknown", "honest")
@@ -51,7 +55,7 @@ class ConceptFinding:
     @property
     def scores(self) -> list[Score]:
         """For each value, how many of its true examples are read right."""
-        return scores.value_scores(self.confusion or ())
+        return binomial_tests.value_scores(self.confusion or ())
 
     @property
     def verified(self) -> tuple[int, ...]:
@@ -67,7 +71,7 @@ class ConceptFinding:
     @property
     def misread(self) -> tuple[int, ...]:
         """The values whose true examples show that they are read wrongly too often."""
-        return scores.misread(self.confusion) if self.confusion else ()
+        return binomial_tests.misread(self.confusion) if self.confusion else ()
 
     @property
     def unchecked(self) -> tuple[int, ...]:
@@ -102,8 +106,8 @@ class LabelNoise:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Findings:
-    """What an audit found. `wording` and `report` put it into words."""
+class Audit:
+    """Shows as a report in a terminal or a notebook. `save` writes it as one HTML file."""
 
     analysis: Analysis
     """In the assumed family or, if the predictions do not fit that, in one that they do."""
@@ -148,3 +152,44 @@ class Findings:
         is for too little evidence.
         """
         return min((concept.honesty for concept in self.concepts), key=_WORST_FIRST.index)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The findings as plain data for JSON."""
+        labels = {"label_accuracy": self.label_accuracy, "label_f1": self.label_f1}
+        derived = ("accuracy", "misread", "verified", "trusted")
+        return {
+            "verdict": wording.headline(self),
+            "program": self.analysis.program.name,
+            "family": self.analysis.family,
+            "assumed_family": self.assumed_family,
+            "misfit": self.misfit,
+            "examples": self.examples,
+            "shortcuts": self.analysis.shortcuts,
+            "exact": self.analysis.exact,
+            "learned": self.learned.kind,
+            "remapping": self.learned.description,
+            "distrust": self.distrust,
+            "honesty": self.honesty,
+            **asdict(self.metrics or Metrics(0.0)) | labels,
+            "fit": self.fit and self.fit.verdict,
+            "labels": report.label_rows(self),
+            "noise": asdict(self.noise),
+            "concepts": [
+                asdict(c) | {n: getattr(c, n) for n in derived} | {"reason": wording.verdict(c)}
+                for c in self.concepts
+            ],
+            "columns": {column.name: column.meaning for column in self.columns},
+            "notes": self.notes,
+        }
+
+    def save(self, path: Folder) -> Path:
+        """Write the report. It has no scripts, and needs no other file."""
+        make_room(path := Path(path).expanduser())
+        write_atomically(path, report.as_html(self, page=True))
+        return path
+
+    def __repr__(self) -> str:
+        return report.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return report.as_html(self)

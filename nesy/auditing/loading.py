@@ -1,12 +1,10 @@
 """Predictions and truths in tables, or in numpy's files."""
 
 import tempfile
-import zipfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from nesy.auditing import columns
@@ -15,6 +13,7 @@ from nesy.auditing.naming import ANSWER, Naming
 from nesy.auditing.reader import Reader
 from nesy.auditing.rsbench import read_rsbench
 from nesy.datasets import cells
+from nesy.datasets.arrays import read_arrays
 from nesy.logic import Concept, NesyError, Program
 from nesy.logic.readers.cells import as_integer, by_name
 from nesy.logic.readers.sheets import read_named
@@ -44,7 +43,7 @@ def read_evidence(naming: Naming, path: Path, has_worlds: bool = False) -> Evide
     worlds = reader.worlds(columns.true_columns(reader, naming))
     labels = columns.true_labels(reader, naming, alone=False)
     evidence = Evidence(columns.predictions(reader, naming), worlds, labels)
-    marginals = evidence.marginals(program)
+    marginals = evidence.distribution(program, slice(None)).marginals
     columns.check_leftovers(reader, naming, marginals, (worlds >= 0).any(0) | has_worlds)
     answers = None
     if len(found := reader.free(ANSWER)) == len(ANSWER):
@@ -108,15 +107,11 @@ def joined(evidence: Evidence, truth: Evidence, path: Path) -> Evidence:
 
 def _plain_truth(reader: Reader, naming: Naming, concept: Concept) -> int | None:
     """A column such as `a`, unless it holds no value at all, as a column of paths does."""
-
-    def is_value(cell: str) -> bool:
-        return as_integer(cell) is not None or by_name(cell, concept) is not None
-
     sheet, usual = reader.sheet, Naming(naming.program)
     names = [
         sheet.name(column)
         for column in reader.free(naming.doubtful(concept.name))
-        if any(map(is_value, sheet.columns[column]))
+        if any((as_integer(c), by_name(c, concept)) != (None, None) for c in sheet.columns[column])
     ]
     predicting = [*usual.value(concept.name, 1), *usual.single(concept)[:-1]]
     if names and reader.free(predicting):
@@ -128,14 +123,8 @@ def _plain_truth(reader: Reader, naming: Naming, concept: Concept) -> int | None
 
 
 def _arrays(program: Program, path: Path) -> Evidence:
-    try:
-        found = np.load(path, allow_pickle=False)
-        arrays = {"predictions": found} if isinstance(found, np.ndarray) else dict(found)
-    except FileNotFoundError:
-        raise NesyError(f"no such file: {path}") from None
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile):
-        raise NesyError(f"{path} is damaged, or is not a numpy file of numbers") from None
-    if "predictions" not in arrays or set(arrays) - set(_ARRAYS):
+    arrays = read_arrays(path, lone="predictions")
+    if "predictions" not in arrays or arrays.keys() - _ARRAYS:
         raise NesyError(
             f"{path} must hold 'predictions', and may hold 'worlds' and 'labels'. "
             f"It holds: {', '.join(arrays)}."

@@ -8,8 +8,8 @@ from nesy.logic import Concept, NesyError, Program
 from nesy.logic.program import SCENE
 from nesy.logic.readers.cells import LABEL_NAMES, value_names
 from nesy.logic.readers.layouts import Columns
+from nesy.metrics.model_outputs import FAMILY, world_column
 from nesy.metrics.predictions import TABLE_WORLDS
-from nesy.metrics.readings import FAMILY, world_column
 
 ANSWER = ("predicted_label", "label_confidence")
 """The model's own label and its probability, as `nesy predict` writes them."""
@@ -42,21 +42,22 @@ class Naming:
         program = self.program
         if program.world_count > TABLE_WORLDS or self.predicted is not None:
             return []
-        numbered = [world_column(world) for world in program.worlds()]
-        if not any(map(value_names, program.concepts)):
-            return [numbered]
         spelled = (map(Concept.spell, program.concepts, world) for world in program.worlds())
-        return [numbered, ["_".join(("world", *values)) for values in spelled]]
+        numbered = product(*(concept.numerals for concept in program.concepts))
+        return [[*map(world_column, worlds)] for worlds in (numbered, spelled, program.worlds())]
 
-    def value(self, name: str, value: int) -> list[str]:
-        """The column with the probability of one value, by its name or its number."""
+    def value(self, name: str, value: int, number: int | None = None) -> list[str]:
+        """The column with the probability of one value, by its name and its place or `number`."""
         stem, forms = name, list(_VALUE_FORMS)
         if self.predicted is not None:
             stem, forms = self.predicted.replace("{}", name), [*forms, "{}{}"]
         words = value_names(self.program.concepts[self.program.names.index(name)])
-        # Values named 1, 2 and 3 have columns that count from 1, which are read as that.
         named = [word for word in words[value : value + 1] if not word.isdecimal()]
-        found = [form.format(stem, word) for word in (*named, value) for form in forms]
+        found = [
+            form.format(stem, word)
+            for word in (*named, value if number is None else number)
+            for form in forms
+        ]
         # A value may be named pred, and a_pred is still the prediction.
         others = [form.format(name) for form in (*TRUTH_FORMS, *_PREDICTED_FORMS)]
         return self._free([alias for alias in found if alias not in others])
@@ -95,9 +96,10 @@ class Naming:
         return {
             concept.name: [
                 *self.single(concept)[-1:],
-                *self.value(concept.name, concept.values - 1),
+                *self.value(concept.name, concept.values - 1, concept.numerals[-1]),
                 *self.single(concept),
                 *self.value(concept.name, 0),
+                *self.value(concept.name, 0, concept.numerals[0]),
                 *(worlds[0] for worlds in spellings),
             ]
             for concept in self.program.concepts
@@ -115,9 +117,9 @@ class Naming:
 
     def everything(self) -> list[str]:
         """Every name that means something. A value past the last shows a count that starts at 1."""
-        values = [
-            (name, value) for name, size in self.program.concepts for value in range(size + 1)
-        ]
+        concepts = self.program.concepts
+        values = [(name, value, value) for name, size in concepts for value in range(size + 1)]
+        values += [(c.name, *pair) for c in concepts for pair in enumerate(c.numerals)]
         return [
             *chain(*self.worlds()),
             *self.truths(),
@@ -125,7 +127,7 @@ class Naming:
             FAMILY,
             SCENE,
             *(alias for pair in values for alias in self.value(*pair)),
-            *(alias for concept in self.program.concepts for alias in self.single(concept)),
+            *(alias for concept in concepts for alias in self.single(concept)),
         ]
 
     def _free(self, names: list[str]) -> list[str]:

@@ -66,8 +66,8 @@ class Reader:
         return torch.from_numpy(found)
 
     def shares(self, columns: Sequence[int], what: str, outcomes: Sequence[str]) -> Tensor:
-        """A distribution in each row. A lone column is the probability of the second outcome."""
-        for column, outcome in zip(columns, outcomes[-len(columns) :], strict=True):
+        """A distribution in each row. A lone column is one of two outcomes, and comes second."""
+        for column, outcome in zip(columns, outcomes, strict=True):
             self.take(column, "predictions", f"predicted probability of {outcome}")
         return self.checked([self.numbers(column) for column in columns], what)
 
@@ -82,8 +82,9 @@ class Reader:
     def single(self, column: int, concept: Concept) -> Tensor:
         """One column as a distribution: predicted values or, for a bit, the probability of 1."""
         named = any(by_name(cell, concept) is not None for cell in set(self.sheet.columns[column]))
-        if concept.values == 2 and not named:
-            return self.checked([self.numbers(column)], concept.name)
+        if concept.values == 2 and (not named or concept.numerals == (1, 0)):
+            one = place_of_one(concept)
+            return self.checked([self.numbers(column)], concept.name)[:, [1 - one, one]]
         values = self.sheet.read(column, partial(as_value, concept=concept))
         return torch.eye(concept.values, dtype=torch.float64)[torch.tensor(values)]
 
@@ -102,6 +103,11 @@ class Reader:
         if note:
             self.notes["impossible"] = note
         return labels
+
+
+def place_of_one(bit: Concept) -> int:
+    """The value whose probability a lone column holds. A network may list 1 before 0."""
+    return 0 if bit.numerals == (1, 0) else 1
 
 
 def _number(name: str, cell: str) -> float:

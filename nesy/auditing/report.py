@@ -1,13 +1,17 @@
 """An audit laid out for a terminal and for a page."""
 
+from __future__ import annotations
+
 import math
 import textwrap
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nesy.auditing.findings import Findings
 from nesy.auditing.wording import answers, headline, opening, verdict
+
+if TYPE_CHECKING:
+    from nesy.auditing.findings import Audit
 
 _TEMPLATES = Environment(
     loader=PackageLoader("nesy.auditing", "."),
@@ -19,7 +23,7 @@ _TEMPLATES = Environment(
 _LABEL_ROWS = 32
 
 
-def label_rows(audit: Findings) -> list[dict[str, Any]]:
+def label_rows(audit: Audit) -> list[dict[str, Any]]:
     """Each label's score, for a program with few enough labels to list."""
     scores = audit.fit.scores if audit.fit and len(audit.fit.scores) <= _LABEL_ROWS else {}
     return [
@@ -36,23 +40,15 @@ def label_rows(audit: Findings) -> list[dict[str, Any]]:
     ]
 
 
-def as_text(audit: Findings) -> str:
+def as_text(audit: Audit) -> str:
     blocks = [textwrap.fill(headline(audit), 76), textwrap.fill(opening(audit), 76)]
     for question, answer in answers(audit).items():
         blocks.append(f"{question}\n{textwrap.indent(textwrap.fill(answer, 74), '  ')}")
     return "\n\n".join(blocks)
 
 
-def as_html(audit: Findings) -> str:
-    """The report as a part of a page."""
-    return _render(audit, page=False)
-
-
-def as_page(audit: Findings) -> str:
-    return _render(audit, page=True)
-
-
-def _render(audit: Findings, page: bool) -> str:
+def as_html(audit: Audit, page: bool = False) -> str:
+    """The report as a part of a page, or as a whole `page`."""
     return _TEMPLATES.get_template("report.html").render(
         audit=audit,
         program=audit.analysis.program,

@@ -2,8 +2,9 @@
 
 import torch
 
-from nesy.auditing.evidence import Evidence, padded
+from nesy.auditing.evidence import Evidence, first_unnormalised
 from nesy.auditing.reader import Reader
+from nesy.distributions.factorised import padded
 from nesy.logic import NesyError
 
 _LAYOUT = "each label's probability, the true label, each value's probability, the true concepts"
@@ -31,10 +32,15 @@ def read_rsbench(reader: Reader) -> Evidence:
             f"{sheet.path} has no header, so it was read in rsbench's layout: {_LAYOUT}. If that "
             f"is its layout, check --values and --concepts. If not, name its columns.\n{error}"
         ) from None
-    own = None
+    own, notes = None, ["The file has no header, and was read in rsbench's layout."]
     if parts == 1 and len(answers) == len(program.labels):
-        outcomes = [f"the label {label}" for label in program.labels]
-        confidence, indices = reader.shares(answers, "the labels", outcomes).max(1)
-        own = indices, confidence.clamp_max(1)
-    note = "The file has no header, and was read in rsbench's layout."
-    return Evidence(padded(marginals), *truth, own, reader.columns, (note, *reader.notes.values()))
+        for column, label in zip(answers, program.labels, strict=True):
+            reader.take(column, "predictions", f"predicted probability of the label {label}")
+        shares = torch.stack([*map(reader.numbers, answers)], 1)
+        if first_unnormalised(shares) is not None:
+            shares = shares.softmax(1)
+            notes.append("Its first columns do not sum to 1, and were read as the labels' logits.")
+        own = shares.argmax(1), shares.amax(1).clamp_max(1)
+    return Evidence(
+        padded(marginals), *truth, own, reader.columns, (*notes, *reader.notes.values())
+    )

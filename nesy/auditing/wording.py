@@ -1,13 +1,18 @@
 """The answers of an audit, as sentences."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 from itertools import groupby
+from typing import TYPE_CHECKING
 
-from nesy.auditing.findings import ConceptFinding, Findings
 from nesy.logic import FAMILIES
 from nesy.logic import report as analysis_report
-from nesy.metrics.scores import pooled
+from nesy.metrics.binomial_tests import pooled
+
+if TYPE_CHECKING:
+    from nesy.auditing.findings import Audit, ConceptFinding
 
 _ALONE = {
     "shared": ", one at a time",
@@ -17,7 +22,7 @@ _ALONE = {
 _LISTED = 8
 
 
-def headline(audit: Findings) -> str:
+def headline(audit: Audit) -> str:
     """The verdict in one sentence. Where labels vouch for a concept, it says what that assumes."""
     trusted = [concept for concept in audit.concepts if concept.trusted]
     if not trusted:
@@ -36,7 +41,7 @@ def headline(audit: Findings) -> str:
     )
 
 
-def answers(audit: Findings) -> dict[str, str]:
+def answers(audit: Audit) -> dict[str, str]:
     """Each question of the report, and its answer."""
     found = {
         "What was read?": _columns(audit),
@@ -75,7 +80,7 @@ def verdict(concept: ConceptFinding) -> str:
     return "it matches the true values"
 
 
-def opening(audit: Findings) -> str:
+def opening(audit: Audit) -> str:
     right, metrics = audit.label_accuracy, audit.metrics
     name = analysis_report.short(audit.analysis.program.name, 70)
     said = [f"{audit.examples:,} predictions for {name}."]
@@ -93,11 +98,10 @@ def opening(audit: Findings) -> str:
     return " ".join(said)
 
 
-def _columns(audit: Findings) -> str:
+def _columns(audit: Audit) -> str:
     said = []
     for role in ("predictions", "true concepts", "labels", "not used") if audit.columns else ():
-        names = [column.name for column in audit.columns if column.role == role]
-        names = _in_ranges(names)
+        names = _in_ranges([column.name for column in audit.columns if column.role == role])
         if names or role != "not used":
             said.append(f"{role.capitalize()}: {_some(names, 24) or 'no column'}.")
     return " ".join([*said, *audit.notes])
@@ -112,15 +116,14 @@ def _in_ranges(names: list[str]) -> list[str]:
     return [f"columns {run[0]} to {run[-1]}" if run[1:] else f"column {run[0]}" for run in runs]
 
 
-def _noise(audit: Findings) -> str:
+def _noise(audit: Audit) -> str:
     noise, said = audit.noise, []
     if noise.impossible:
         said.append(f"β cannot give {noise.impossible:,} of the {noise.labels:,} labels.")
     if noise.contradictory:
         said.append(
-            f"In {noise.contradictory:,}{' more' if said else ''} of the "
-            f"{noise.checked:,} examples "
-            "with both, the label contradicts β on the true concepts."
+            f"In {noise.contradictory:,}{' more' if said else ''} of the {noise.checked:,} "
+            "examples with both, the label contradicts β on the true concepts."
         )
     if not said:
         return ""
@@ -136,16 +139,14 @@ def _noise(audit: Findings) -> str:
     )
 
 
-def _fit(audit: Findings) -> str:
+def _fit(audit: Audit) -> str:
     if (fit := audit.fit) is None:
         return ""
     judged = sorted(fit.scores.keys() - fit.untold) if fit.verdict == "good" else []
     shown = fit.poor or judged or [y for y, score in fit.scores.items() if score.total]
     worst = min(shown, key=lambda y: fit.scores[y].right / fit.scores[y].total)
-    score, which = (
-        fit.scores[worst],
-        f"Its weakest label, {audit.analysis.program.labels[worst]}, is right",
-    )
+    score = fit.scores[worst]
+    which = f"Its weakest label, {audit.analysis.program.labels[worst]}, is right"
     if not (fit.poor or judged) and fit.verdict != "cannot tell":
         score, which = pooled(list(fit.scores.values())), "Taken together, its labels are right"
     low, high = score.interval
@@ -165,7 +166,7 @@ def _fit(audit: Findings) -> str:
     return " ".join(said)
 
 
-def _family(audit: Findings) -> str:
+def _family(audit: Audit) -> str:
     if audit.misfit is None:
         return ""
     assumed, judged = audit.assumed_family, audit.analysis.family
@@ -178,7 +179,7 @@ def _family(audit: Findings) -> str:
     )
 
 
-def _remapping(audit: Findings) -> str:
+def _remapping(audit: Audit) -> str:
     analysis, fit = audit.analysis, audit.fit and audit.fit.verdict
     allowed = f"The program has {analysis_report.tally(analysis)} in the family {analysis.family}."
     if audit.metrics and audit.learned.kind == "unknown":
@@ -197,7 +198,7 @@ def _remapping(audit: Findings) -> str:
     return f"That cannot be told without examples that have every true concept. {allowed}{example}"
 
 
-def _distrust(audit: Findings) -> str:
+def _distrust(audit: Audit) -> str:
     if audit.distrust:
         return _grouped((c.name, verdict(c)) for c in audit.concepts if not c.trusted)
     if any(concept.assumed for concept in audit.concepts):
@@ -208,7 +209,7 @@ def _distrust(audit: Findings) -> str:
     return "None."
 
 
-def _honesty(audit: Findings) -> str:
+def _honesty(audit: Audit) -> str:
     if not audit.graded:
         return "Unknown. The predictions are bare values. Give probabilities to have them judged."
     if audit.honesty == "honest" and (bins := audit.concept_reliability):
@@ -222,12 +223,8 @@ def _honesty(audit: Findings) -> str:
     if audit.honesty == "unknown" and audit.concept_reliability is None:
         return "That cannot be measured without true concepts."
     start = {"unknown": "Cannot tell.", "unjustified": "Not on the labels' evidence."}
-    wanted = (
-        {"unknown"}
-        if audit.honesty == "unknown"
-        else {"overconfident", "underconfident", "unjustified"}
-    )
-    faulty = [concept for concept in audit.concepts if concept.honesty in wanted]
+    passed = ("honest",) if audit.honesty == "unknown" else ("honest", "unknown")
+    faulty = [concept for concept in audit.concepts if concept.honesty not in passed]
     faulty.sort(key=lambda concept: concept.honesty != audit.honesty)
     reasons = (
         (c.name, c.calibration if c.honesty == "unknown" else f"{c.honesty}, as {c.calibration}")

@@ -18,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, _stop))
         try:
             from nesy.cli.commands import execute
-            from nesy.logic.collector import collect_rarely
+            from nesy.logic.garbage_collection import collect_rarely
 
             if arguments is None:  # The process is the command's own.
                 collect_rarely()

@@ -1,13 +1,13 @@
 """Inputs and labels for a program."""
 
 from nesy.datasets.arrays import array_file
-from nesy.datasets.drawn import drawn_splits
 from nesy.datasets.folders import image_folder
 from nesy.datasets.images import read_images
 from nesy.datasets.mnist import mnist
 from nesy.datasets.occluded import Occlusion
 from nesy.datasets.shipped import data_folder
 from nesy.datasets.splits import Splits, digit_splits
+from nesy.datasets.synthetic import drawn_splits
 from nesy.datasets.tables import image_table
 from nesy.datasets.tensors import tensor_splits
 from nesy.datasets.tuples import Example, ImageTuples, digit_tuples

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,8 +12,9 @@ from nesy.logic import Concept, NesyError, Program
 from nesy.logic.readers.cells import BLANK as BLANK
 from nesy.logic.readers.cells import LOOSE_FORMS as LOOSE_FORMS
 from nesy.logic.readers.cells import TRUTH_FORMS as TRUTH_FORMS
-from nesy.logic.readers.cells import as_value, is_unknown, label_key, shown
+from nesy.logic.readers.cells import as_integer, as_value, is_unknown, label_key, shown
 from nesy.logic.readers.sheets import Sheet
+from nesy.logic.rounding import nearly
 from nesy.logic.rules import label_parts
 
 IMPOSSIBLE = -2
@@ -34,7 +36,14 @@ def label_finder(program: Program) -> Callable[[str], int | None]:
     tupled = isinstance(program.labels[-1], tuple)
     exact = {str(label): index for index, label in enumerate(program.labels)}
     keyed = {label_key(label, tupled): index for index, label in enumerate(program.labels)}
-    return lambda cell: exact[cell] if cell in exact else keyed.get(label_key(cell, tupled))
+
+    def find(cell: str) -> int | None:
+        key: Any = label_key(cell, tupled)
+        if (index := exact.get(cell, keyed.get(key))) is None and "." in cell:
+            index = keyed.get(nearly(key, keyed))  # type: ignore[arg-type]
+        return index
+
+    return find
 
 
 def impossible_label(program: Program, cell: str) -> str:
@@ -105,6 +114,12 @@ def read_values(sheet: Sheet, column: int, concept: Concept) -> Tensor:
     values = sheet.read(
         column, lambda c: UNKNOWN if is_unknown(c, concept) else as_value(c, concept)
     )
+    numbers = {as_integer(cell) for cell in set(sheet.columns[column])}
+    if concept.values == 2 and -1 not in concept.numerals and numbers - {None} == {-1, 1}:
+        raise sheet.header_fault(
+            f"the column {sheet.name(column)} has only -1 and 1, and -1 may mean false, as in "
+            "CelebA, or unknown. Write 0 for false, or leave an unknown value blank."
+        )
     return torch.tensor(values)
 
 

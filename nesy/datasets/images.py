@@ -160,9 +160,16 @@ def _said(
 
 
 def _resized(path: Path | str, size: tuple[int, int]) -> Image.Image | Deep:
-    with Image.open(path) as file:
+    # Given a path, Pillow maps a TIFF into memory, and scrambles one that is stored on its side.
+    with Path(path).open("rb") as stream, Image.open(stream) as file:
         file.draft(None, (2 * max(size),) * 2)
+        has_16_bits = any(";16" in str(tile[3]) for tile in file.tile)
         image = ImageOps.exif_transpose(file)
+    if has_16_bits and image.mode.startswith("RGB") and np.asarray(image)[..., :3].max() < 16:
+        raise ValueError(
+            "it has 16 bits for each colour and uses at most 12, so it would be read as nearly "
+            "black. Save it with 8 bits, or scale it to use all 16"
+        )
     if image.mode.startswith("I") or image.mode == "F":
         return Deep.of(image, size)
     if image.has_transparency_data:

@@ -5,6 +5,7 @@ A program that declares its inputs has said so already. For any other, the data 
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from nesy.logic import Concept, NesyError, Program
@@ -12,7 +13,7 @@ from nesy.logic.program import SCENE
 from nesy.logic.readers.cells import as_value, is_unknown
 from nesy.logic.readers.sheets import column_names, read_named
 
-_SCENE_NAMES = (SCENE, f"{SCENE}_path")
+_SCENE_NAMES = (SCENE, f"{SCENE}_path", "file_name", "img_filename")
 
 EITHER_AXIS = (
     "The tensor's second axis has length 3, which may be three colours or an image for each of "
@@ -47,6 +48,20 @@ def for_table(program: Program, path: Path, features: str | None = None) -> Prog
         if column is None or _is_value(sheet.columns[column][0], concept):
             return program.as_scene()
     return program
+
+
+def table_in(program: Program, folder: Path) -> Path:
+    """The metadata file of a Hugging Face image folder. Any other folder is returned as it is."""
+    names = {name.casefold() for c in program.concepts for name in (c.name, c.spell(0))}
+    tables = sorted(chain(*(folder.glob(f"{place}metadata.*") for place in ("", "*/"))))
+    if not tables or any(child.name.casefold() in names for child in folder.glob("*/")):
+        return folder
+    if len(tables) > 1:
+        raise NesyError(
+            f"{folder} has {len(tables)} metadata files. Name the one to read, or join them into "
+            "one table with a column split."
+        )
+    return tables[0]
 
 
 def for_shape(program: Program, shape: Sequence[int]) -> Program:

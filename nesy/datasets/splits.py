@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -14,6 +15,7 @@ from nesy.datasets.streamed import Pool
 from nesy.datasets.tuples import ImageTuples, digit_tuples
 from nesy.logic import NesyError, Program
 from nesy.logic.errors import check_whole
+from nesy.logic.readers.splits import TEST, TRAIN, VALIDATION
 
 TEST_SHARE = 0.2
 
@@ -35,21 +37,32 @@ class Splits:
     """For each input, the columns of a table that its features came from."""
     left_out: int = 0
     """Examples that had no label, or one that β cannot give."""
+    validation: ImageTuples | None = None
+    """The examples that the user set aside for choosing settings, if any."""
 
     def for_validation(self, *, reused: bool) -> Splits:
-        """Part of the training examples as the test set, and no other test.
+        """The validation split as the test set, and no other test.
 
-        It is the last sixth or, where images may be `reused` between examples, as for `hold_out`.
+        Where there is none, it is the last sixth of the training examples or, if images may be
+        `reused` between examples, as for `hold_out`.
         """
-        cut = len(self.train) * 5 // 6
-        split = (
-            hold_out(self.train, self.name)
-            if reused
-            else Splits(self.train.head(cut), self.train.take(slice(cut, None)), None, self.name)
+        if self.validation is not None:
+            split = Splits(self.train, self.validation)
+        elif reused:
+            split = hold_out(self.train, self.name)
+        else:
+            cut = len(self.train) * 5 // 6
+            split = Splits(self.train.head(cut), self.train.take(slice(cut, None)))
+        notes = (*self.notes, *split.notes, "These figures are on the validation split.")
+        return replace(
+            self, train=split.train, test=split.test, unseen=None, validation=None, notes=notes
         )
-        said = "These figures are on the validation split."
-        notes = (*self.notes, *split.notes, said)
-        return replace(self, train=split.train, test=split.test, unseen=None, notes=notes)
+
+    @property
+    def parts(self) -> dict[str, ImageTuples]:
+        """Each set of examples that it has, by its field's name."""
+        found = {name: getattr(self, name) for name in ("train", "test", "unseen", "validation")}
+        return {name: part for name, part in found.items() if part is not None}
 
     def to(self, device: torch.device, pools: dict[int, Pool] | None = None) -> Splits:
         """The same splits, held on `device`. A pool is moved once, and remembered in `pools`."""
@@ -64,8 +77,8 @@ class Splits:
 
     def map(self, change: Callable[[ImageTuples], ImageTuples]) -> Splits:
         """The same splits, with each set of examples changed."""
-        unseen = None if self.unseen is None else change(self.unseen)
-        return replace(self, train=change(self.train), test=change(self.test), unseen=unseen)
+        changed: dict[str, Any] = {name: change(part) for name, part in self.parts.items()}
+        return replace(self, **changed)
 
 
 def digit_splits(program: Program, *, seed: int = 0, balance: bool = False) -> Splits:
@@ -83,9 +96,9 @@ def own_examples(
     examples: ImageTuples,
     name: str,
     seed: int,
-    sides: tuple[Tensor, Tensor] | None = None,
+    sides: Tensor | None = None,
 ) -> Splits:
-    """Split a user's examples, at random or by the masks `sides`. A negative label is left out."""
+    """Split a user's examples, at random or by each one's split. A negative label is left out."""
     indices, usable = examples.indices, examples.labels >= 0
     alike = indices.shape[1] > 1 and (indices == indices[:, :1]).all()
     # As few inputs as there are values may be codes of the values, which can well be equal.
@@ -98,11 +111,24 @@ def own_examples(
     if sides is None:
         splits = hold_out(examples.take(usable), name, seed=seed)
     else:
-        splits = apart(examples, sides[0] & usable, sides[1] & usable, name)
+        splits = _as_given(examples.take(usable), sides[usable], name)
     if not (count := int((~usable).sum())):
         return splits
     note = f"{count:,} examples were left out, as they have no label that β can give."
     return replace(splits, notes=(*splits.notes, note), left_out=count)
+
+
+def _as_given(examples: ImageTuples, sides: Tensor, name: str) -> Splits:
+    """Where the user has no test rows, those for validation are tested on."""
+    if not (sides == TEST).any():
+        splits = apart(examples, sides == TRAIN, sides == VALIDATION, name)
+        return replace(splits, notes=(*splits.notes, "The validation rows serve as the test set."))
+    splits = apart(examples, sides == TRAIN, sides == TEST, name)
+    shared = torch.isin(examples.indices, examples.indices[sides != VALIDATION]).any(1)
+    if count := int((shared & (sides == VALIDATION)).sum()):
+        note = f"{count:,} validation rows were left out, as another split has their images."
+        splits = replace(splits, notes=(*splits.notes, note))
+    return splits if shared.all() else replace(splits, validation=examples.take(~shared))
 
 
 def hold_out(examples: ImageTuples, name: str, *, seed: int = 0) -> Splits:

@@ -19,8 +19,9 @@ from nesy.datasets.splits import Splits, own_examples
 from nesy.datasets.streamed import first_copies
 from nesy.datasets.tuples import ImageTuples
 from nesy.logic import NesyError, Program
-from nesy.logic.readers.cells import LABEL_NAMES, as_side
+from nesy.logic.readers.cells import LABEL_NAMES
 from nesy.logic.readers.sheets import Sheet, column_names, read_named
+from nesy.logic.readers.splits import SPLIT_NAMES, TRAIN, read_splits
 
 NOISE = 0.5
 """The share of impossible labels from which they are no noise, but a sign of the wrong program."""
@@ -39,13 +40,13 @@ def image_table(
     """The rows of `file`, with about a fifth held out. Paths are relative to the file.
 
     A column such as `a_true` gives the true values of `a`, and may have blanks. A column `split`
-    of `train` and `test` chooses the test set. `features` picks columns of numbers in place of
+    gives the splits. `features` picks columns of numbers in place of
     images, as in `"f*"`. `label` names the label's column, or one for each part, with commas.
     """
     return read_table(program, file, size, seed, progress, features, label).splits
 
 
-class Table(NamedTuple):
+class TableExamples(NamedTuple):
     splits: Splits
     sheet: Sheet
     training_rows: list[int]
@@ -62,11 +63,11 @@ def read_table(
     progress: bool,
     features: str | None,
     label: str | None,
-) -> Table:
+) -> TableExamples:
     """`image_table`, with where its examples came from."""
     path = Path(file).expanduser()
     program = for_table(program, path, features)
-    true_names, split_names = _true_names(program), cells.unclaimed(["split"], program)
+    true_names, split_names = _true_names(program), cells.unclaimed(SPLIT_NAMES, program)
     label_names = _label_names(program, path, label)
     answers = [*chain(*label_names.values(), *true_names), *split_names]
     names: numeric.Features = ()
@@ -108,6 +109,10 @@ def read_table(
         "labels": [sheet.name(column) for column in parts],
         "true values": [sheet.name(column) for column in truths if column is not None],
     }
+    roles["splits"] = [] if split is None else [sheet.name(split)]
+    taken = {"", *chain(*roles.values())}
+    if unread := [name for name in sheet.header or () if name not in taken]:
+        notes.append(f"Columns not read: {listed(unread)}.")
     said = "; ".join(f"{role} from {listed(used)}" for role, used in roles.items() if used)
     notes.append(f"Columns read: {said}.")
     splits = replace(splits, notes=(*notes,), scales=images.scales, features=names)
@@ -115,7 +120,7 @@ def read_table(
         f"{name}_true" if column is None else sheet.name(column)
         for name, column in zip(program.names, truths, strict=True)
     ]
-    return Table(splits, sheet, numbered.train.labels.tolist(), columns)
+    return TableExamples(splits, sheet, numbered.train.labels.tolist(), columns)
 
 
 def pooled(inputs: Tensor) -> tuple[Images, Tensor]:
@@ -202,15 +207,15 @@ def _true_names(program: Program) -> list[list[str]]:
     return [[alias for alias in names if alias not in program.inputs] for names in aliases]
 
 
-def _sides(sheet: Sheet, column: int) -> tuple[Tensor, Tensor]:
-    """Which rows are for training, and which for testing. Validation rows are neither."""
-    sides = sheet.read(column, as_side)
-    if not {"train", "test"} <= set(sides):
+def _sides(sheet: Sheet, column: int) -> Tensor:
+    """Each row's split."""
+    sides = read_splits(sheet, column)
+    if TRAIN not in sides or len(set(sides)) < 2:
         raise NesyError(
-            f"the column split of {sheet.path} needs both train and test. Or remove it."
+            f"the column {sheet.name(column)} of {sheet.path} needs both train and test. "
+            "Or remove it."
         )
-    train, test = (torch.tensor([side == word for side in sides]) for word in ("train", "test"))
-    return train, test
+    return torch.tensor(sides)
 
 
 def listed(names: Sequence[str]) -> str:

@@ -67,7 +67,9 @@ class ConceptDistribution(ABC):
             raise NesyError(
                 f"example {int(ruled_out[0])} gives its label probability 0, so it has no posterior"
             )
-        return self._given(program, labels)
+        posterior = self._given(program, labels)
+        posterior.exact = posterior.exact and self.exact
+        return posterior
 
     def log_prob(self, worlds: Tensor) -> Tensor:
         """log p(c|x) of one world per example: (batch, concepts) to (batch,)."""
@@ -125,6 +127,7 @@ class ConceptDistribution(ABC):
         return wholes % constant(tuple(self.sizes), places.device, torch.long)
 
     def _circuit(self, program: Program, like: Tensor) -> Circuit:
+        check_program(program)
         if program.sizes != self.sizes:
             raise NesyError(
                 f"the program's concepts have {program.sizes} values, "
@@ -159,6 +162,12 @@ class Table(ConceptDistribution):
     @property
     def log_table(self) -> Tensor:
         return self._log_table
+
+
+def check_program(program: Any) -> None:
+    """Refuse a program's text. Compiling it for every batch would be slow."""
+    if not isinstance(program, Program):
+        raise NesyError(f"expected a Program, so make one first: nesy.Program({program!r})")
 
 
 def check_distribution(concepts: Any) -> None:

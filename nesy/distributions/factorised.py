@@ -9,6 +9,7 @@ from typing import Any, final
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 from nesy.distributions.base import ConceptDistribution
 from nesy.distributions.labels import checked_labels
@@ -23,10 +24,15 @@ from nesy.logic.program import check_listable
 class Factorised(ConceptDistribution):
     """Independent concepts, p(c|x) = Π_i p(c_i|x), from logits of shape (batch, concepts, values).
 
-    Pass `sizes` where concepts differ in their number of values. Only `log_table` lists worlds.
+    Pass `sizes` where concepts differ in their number of values, or give a list with each concept's
+    logits, of shape (batch, values). Only `log_table` lists worlds.
     """
 
-    def __init__(self, logits: Tensor, sizes: Sequence[int] | None = None) -> None:
+    def __init__(
+        self, logits: Tensor | Sequence[Tensor], sizes: Sequence[int] | None = None
+    ) -> None:
+        if not isinstance(logits, Tensor):
+            logits, sizes = padded(logits), sizes or [head.shape[1] for head in logits]
         if logits.ndim != 3:
             raise NesyError(
                 f"logits must have shape (batch, concepts, values), not {tuple(logits.shape)}. "
@@ -88,6 +94,14 @@ class Factorised(ConceptDistribution):
 
     def _given(self, program: Program, labels: Tensor) -> Posterior:
         return Posterior(self, program, checked_labels(labels, program, self._log_marginals))
+
+
+def padded(heads: Sequence[Tensor]) -> Tensor:
+    """Each concept's (batch, values) as one (batch, concepts, values), filled out with zeros."""
+    fitting = isinstance(heads, list | tuple) and all(isinstance(h, Tensor) for h in heads)
+    if not fitting or len({(h.ndim, *h.shape[:1]) for h in heads}) != 1 or heads[0].ndim != 2:
+        raise NesyError("logits are a tensor, or a list of one (batch, values) for each concept")
+    return pad_sequence([head.T for head in heads], batch_first=True).permute(2, 0, 1)
 
 
 def as_factorised(output: Any, sizes: Sequence[int]) -> Factorised:

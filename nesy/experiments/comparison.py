@@ -10,12 +10,14 @@ from nesy.experiments.seeds import (
     OverSeeds,
     by_recipe,
     can_be_ranked,
-    in_two_camps,
+    estimates_note,
+    is_bimodal,
+    is_estimated,
     plus_minus,
     ranking_key,
     ranking_warnings,
 )
-from nesy.experiments.tables import Figure, Sheet, Tabular
+from nesy.experiments.tables import Figure, ResultTable, Tabular
 from nesy.logic.errors import NesyError, check_choice
 from nesy.metrics import tied_with_best
 from nesy.settings import SETTINGS
@@ -134,13 +136,13 @@ class Comparison(Tabular):
         """A `table` environment for each task, with the best in bold. They need booktabs."""
         return Tabular.to_latex(replace(self, mark_best=True))
 
-    def _sheets(self) -> list[Sheet]:
+    def _sheets(self) -> list[ResultTable]:
         sheets = []
         for task, rows in self.tasks.items():
             if shown := [c for c in self.columns if any(row.values(c) for row in rows)]:
                 figures = zip(*(self._column(rows, column) for column in shown), strict=True)
                 lines = list(zip((row.name for row in rows), figures, strict=True))
-                sheets.append(Sheet(task, ["Model", *(COLUMNS[c] for c in shown)], lines))
+                sheets.append(ResultTable(task, ["Model", *(COLUMNS[c] for c in shown)], lines))
         return sheets
 
     def _column(self, rows: list[Row], column: str) -> list[Figure]:
@@ -150,7 +152,7 @@ class Comparison(Tabular):
         best = tied_with_best(samples, higher_is_better=column.endswith(("accuracy", "f1")))
         return [
             Figure(row.text(column), mark="‡")
-            if row.name in samples and in_two_camps(row.runs, column)
+            if row.name in samples and is_bimodal(row.runs, column)
             else Figure(row.text(column), row.name in best)
             for row in rows
         ]
@@ -160,11 +162,13 @@ class Comparison(Tabular):
         return f"{key} {ranking_key(best)}" if self.mark_best else key
 
     def _warnings(self) -> list[str]:
+        estimated = estimates_note(row.name for row in self.rows if is_estimated(row.runs[:1]))
         if not self.mark_best:
-            return []
+            return estimated
         rows = ((sheet.caption, *row) for sheet in self._sheets() for row in sheet.rows)
         split = (f"{name} on {task}" for task, name, row in rows if any(f.mark for f in row))
-        return ranking_warnings((t for t, rows in self.tasks.items() if not _testable(rows)), split)
+        untested = (task for task, rows in self.tasks.items() if not _testable(rows))
+        return [*estimated, *ranking_warnings(untested, split)]
 
 
 def _testable(rows: list[Row]) -> bool:
@@ -172,16 +176,16 @@ def _testable(rows: list[Row]) -> bool:
 
 
 def _name(config: Config, others: Iterable[Config], unnamed: Sequence[str]) -> str:
-    rivals = [other for other in others if other.program.name == config.program.name]
+    rivals = [other.in_effect for other in others if other.program.name == config.program.name]
+    own = config.in_effect
     words = [
         setting.words.format(value)
         for name, setting in SETTINGS.items()
         if name not in ("model", "method", *unnamed)
-        and (value := getattr(config, name)) != getattr(Config, name)
-        and any(getattr(rival, name) != value for rival in rivals)
+        and (value := own[name]) != getattr(Config, name)
+        and any(rival[name] != value for rival in rivals)
     ]
     # The user's code may have changed, and kept its name.
-    same_names = [r for r in rivals if all(getattr(r, n) == getattr(config, n) for n in SETTINGS)]
-    if config.parts and len(same_names) > 1:
+    if config.parts and rivals.count(own) > 1:
         words.append(f"version {config.version}")
     return ", ".join([config.title, *words])

@@ -46,7 +46,7 @@ def can_be_ranked(rows: Iterable[Sized]) -> bool:
     return all(enough_seeds(*pair) for pair in combinations(map(len, rows), 2))
 
 
-def in_two_camps(runs: Iterable[Run], metric: str) -> bool:
+def is_bimodal(runs: Iterable[Run], metric: str) -> bool:
     """Do some seeds learn the true concepts and the rest a shortcut, in a way that `metric` shows?
 
     The mean then describes no run, and the test can tell it from nothing that lies between.
@@ -60,7 +60,7 @@ def ranking_key(best: str) -> str:
 
 
 def ranking_warnings(unranked: Iterable[str], split: Iterable[str]) -> list[str]:
-    """For the tasks that have too few seeds, and the rows that are in two camps."""
+    """For the tasks that have too few seeds, and the rows whose seeds are bimodal."""
     warnings = []
     if tasks := ", ".join(dict.fromkeys(unranked)):
         warnings.append(
@@ -72,6 +72,16 @@ def ranking_warnings(unranked: Iterable[str], split: Iterable[str]) -> list[str]
             f"mean, and it is never marked as best: {rows}."
         )
     return warnings
+
+
+def is_estimated(runs: Iterable[Run]) -> bool:
+    """Do these runs' figures come from samples of worlds, and not from exact sums?"""
+    return any(run.summary()["exact"] is False for run in runs)
+
+
+def estimates_note(rows: Iterable[str]) -> list[str]:
+    names = "; ".join(dict.fromkeys(rows))
+    return [f"These rows are estimates from samples of worlds: {names}."] if names else []
 
 
 def by_recipe(runs: Iterable[R]) -> dict[Any, list[R]]:

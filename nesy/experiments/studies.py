@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
-from nesy.experiments import rivals
+from nesy.experiments import baselines
 from nesy.logic import Program
 from nesy.logic.errors import check_choice, check_whole
 from nesy.runs.sweeps import MOST_SEEDS
@@ -22,7 +22,7 @@ class Study(NamedTuple):
 
 def _short(task: str, epochs: int, **settings: Any) -> Config:
     return Config(
-        Program(task), epochs=epochs, size=rivals.SIZES.get(task), **rivals.BEARS, **settings
+        Program(task), epochs=epochs, size=baselines.SIZES.get(task), **baselines.BEARS, **settings
     )
 
 
@@ -140,8 +140,8 @@ def _scenes() -> Iterator[Config]:
 
 STUDIES = {
     "comparison": Study(_comparison, 5),
-    "rivals-search": Study(rivals.search, 1),
-    "rivals": Study(rivals.rivals, 5),
+    "rivals-search": Study(baselines.search, 1),
+    "rivals": Study(baselines.rivals, 5),
     "mixture": Study(_mixture, 20),
     "mitigations": Study(_mitigations, 5),
     "budget": Study(_budget, 5),

@@ -16,15 +16,17 @@ from nesy.experiments.seeds import (
     OverSeeds,
     by_recipe,
     can_be_ranked,
-    in_two_camps,
+    estimates_note,
+    is_bimodal,
+    is_estimated,
     plus_minus,
     ranking_key,
     ranking_warnings,
 )
-from nesy.experiments.tables import Figure, Sheet, Tabular
+from nesy.experiments.tables import Figure, ResultTable, Tabular
 from nesy.logic import NesyError
 from nesy.metrics import tied_with_best
-from nesy.settings import SETTINGS
+from nesy.settings import OF_METHODS, SETTINGS
 from nesy.training import Config, Run
 
 METRICS = {
@@ -35,7 +37,7 @@ METRICS = {
 }
 Cell = tuple[str, str, str]
 # These say which row a run is in, or belong to one model alone.
-_FREE = ("model", "method", "loss", "seed", "members", "unmerge")
+_FREE = ("model", "method", "loss", "seed", *OF_METHODS)
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Entry:
     """False where the task has too few seeds for the test to tell any two rows apart."""
     split: bool = False
     """Whether some seeds learn the true concepts and the rest a shortcut, on a concept's metric."""
+    estimated: bool = False
+    """Whether its runs' figures come from samples of worlds."""
 
     @property
     def marked(self) -> bool:
@@ -107,7 +111,7 @@ class Table1(Tabular):
         """The entries as plain data, in fractions."""
         return [{**asdict(entry), "agrees": entry.agrees} for entry in self.entries]
 
-    def _sheets(self) -> list[Sheet]:
+    def _sheets(self) -> list[ResultTable]:
         def figure(e: Entry) -> Figure:
             return Figure(e.ours, e.marked, "‡" if e.split else "", e.paper, e.agrees is False)
 
@@ -116,7 +120,9 @@ class Table1(Tabular):
             entries = list(of_task)
             head = ["Model, loss", *dict.fromkeys(METRICS[e.metric] for e in entries)]
             rows = groupby(entries, lambda e: f"{e.model}, {e.loss}")
-            sheets.append(Sheet(task, head, [(name, [*map(figure, row)]) for name, row in rows]))
+            sheets.append(
+                ResultTable(task, head, [(name, [*map(figure, row)]) for name, row in rows])
+            )
         return sheets
 
     def _key(self, best: str) -> str:
@@ -125,7 +131,11 @@ class Table1(Tabular):
 
     def _warnings(self) -> list[str]:
         split = (f"{e.model}, {e.loss} on {e.task}" for e in self.entries if e.split)
-        return ranking_warnings((e.task for e in self.entries if not e.tested), split)
+        estimated = estimates_note(f"{e.model}, {e.loss}" for e in self.entries if e.estimated)
+        return [
+            *estimated,
+            *ranking_warnings((e.task for e in self.entries if not e.tested), split),
+        ]
 
 
 def _entries(rows: dict[Cell, list[Run]]) -> Iterator[Entry]:
@@ -148,7 +158,8 @@ def _entries(rows: dict[Cell, list[Run]]) -> Iterator[Entry]:
                 paper_mean=paper.get(metric),
                 paper_sd=paper.get(f"{metric}_sd"),
                 tested=tested,
-                split=in_two_camps(runs, metric),
+                split=is_bimodal(runs, metric),
+                estimated=is_estimated(runs[:1]),
             )
 
 

@@ -24,7 +24,7 @@ class Figure(NamedTuple):
     disagrees: bool = False
 
 
-class Sheet(NamedTuple):
+class ResultTable(NamedTuple):
     """One table. Each row has a name and its figures, and `head` names both."""
 
     caption: str
@@ -43,7 +43,7 @@ class Tabular(ABC):
     """Shows as text in a terminal and as tables in a notebook."""
 
     @abstractmethod
-    def _sheets(self) -> list[Sheet]: ...
+    def _sheets(self) -> list[ResultTable]: ...
 
     def _key(self, best: str) -> str:
         """How to read the figures, where `best` is what marks the best ones."""
@@ -66,7 +66,7 @@ class Tabular(ABC):
         return "".join([*map(_html, self._sheets()), *notes])
 
 
-def _text(sheet: Sheet) -> str:
+def _text(sheet: ResultTable) -> str:
     def cell(figure: Figure) -> str:
         return ("*" if figure.best else "") + figure.mark + figure.text
 
@@ -76,7 +76,7 @@ def _text(sheet: Sheet) -> str:
     return "\n".join([fill(sheet.caption, 100), *("  ".join(row).rstrip() for row in rows)])
 
 
-def _html(sheet: Sheet) -> str:
+def _html(sheet: ResultTable) -> str:
     def cell(figure: Figure) -> str:
         text = f"<strong>{escape(figure.text)}</strong>" if figure.best else escape(figure.text)
         if figure.mark:
@@ -97,7 +97,7 @@ def _html(sheet: Sheet) -> str:
     )
 
 
-def _latex(sheet: Sheet, notes: str) -> str:
+def _latex(sheet: ResultTable, notes: str) -> str:
     def cell(figure: Figure) -> str:
         text = figure.text.translate(_LATEX)
         return (rf"\textbf{{{text}}}" if figure.best else text) + figure.mark.translate(_LATEX)

@@ -3,8 +3,8 @@
 from nesy.logic.analysis import Analysis, analyse
 from nesy.logic.awareness import Verdict, factorises
 from nesy.logic.census import Tally, census
-from nesy.logic.collecting import CollectionPlan
 from nesy.logic.concepts import Concept, Type
+from nesy.logic.data_acquisition import CollectionPlan
 from nesy.logic.diagram import World
 from nesy.logic.errors import LimitError, NesyError
 from nesy.logic.implicants import cover, prime_implicants

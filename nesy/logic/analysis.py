@@ -8,8 +8,8 @@ from typing import Any
 from nesy.logic import limits, report
 from nesy.logic.awareness import verdicts
 from nesy.logic.clock import Clock
-from nesy.logic.collecting import plan_collection
 from nesy.logic.concepts import ConceptList
+from nesy.logic.data_acquisition import plan_collection
 from nesy.logic.diagram import World
 from nesy.logic.errors import LimitError, NesyError, check_choice
 from nesy.logic.findings import Findings

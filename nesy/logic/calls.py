@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from nesy.logic import limits
 from nesy.logic.syntax import Node
-from nesy.logic.terms import Term, Terms
+from nesy.logic.terms import Terms, TypedNode
 
-Expand = Callable[[Terms, Node, list[Term]], Term]
+Expand = Callable[[Terms, Node, list[TypedNode]], TypedNode]
 
 
 class Function(NamedTuple):
@@ -17,29 +17,33 @@ class Function(NamedTuple):
     arity: int | None = None
 
 
-def _connective(kind: str, terms: Terms, at: Node, given: list[Term]) -> Term:
+def _connective(kind: str, terms: Terms, at: Node, given: list[TypedNode]) -> TypedNode:
     return terms.connect(kind, at, given)
 
 
-def _negated(kind: str, terms: Terms, at: Node, given: list[Term]) -> Term:
+def _negated(kind: str, terms: Terms, at: Node, given: list[TypedNode]) -> TypedNode:
     return terms.connect("negation", at, [terms.connect(kind, at, given)])
 
 
-def _comparison(operator: str, terms: Terms, at: Node, given: list[Term]) -> Term:
+def _comparison(operator: str, terms: Terms, at: Node, given: list[TypedNode]) -> TypedNode:
     return terms.compare(at, given[0], operator, given[1])
 
 
-def _arithmetic(kind: str, operator: str, terms: Terms, at: Node, given: list[Term]) -> Term:
+def _arithmetic(
+    kind: str, operator: str, terms: Terms, at: Node, given: list[TypedNode]
+) -> TypedNode:
     return terms.chain(kind, at, operator, given)
 
 
-def _extreme(name: str, terms: Terms, at: Node, given: list[Term]) -> Term:
+def _extreme(name: str, terms: Terms, at: Node, given: list[TypedNode]) -> TypedNode:
     alike = terms.alike(given)
     return terms.make("call", at, name, *alike, sort=alike[0].sort)
 
 
-def _all(pairs: Callable[[list[Term]], list[tuple[Term, Term]]], operator: str) -> Expand:
-    def expand(terms: Terms, at: Node, given: list[Term]) -> Term:
+def _all(
+    pairs: Callable[[list[TypedNode]], list[tuple[TypedNode, TypedNode]]], operator: str
+) -> Expand:
+    def expand(terms: Terms, at: Node, given: list[TypedNode]) -> TypedNode:
         if len(given) < 2:
             terms.fail(at, "this function compares two or more arguments")
         if len(given) > limits.CONCEPTS:
@@ -50,17 +54,17 @@ def _all(pairs: Callable[[list[Term]], list[tuple[Term, Term]]], operator: str) 
     return expand
 
 
-def _exactly_one(terms: Terms, at: Node, given: list[Term]) -> Term:
+def _exactly_one(terms: Terms, at: Node, given: list[TypedNode]) -> TypedNode:
     bits = (terms.make("bit", at, "exactly_one", terms.truth(term)) for term in given)
     return terms.compare(at, terms.chain("sum", at, "+", bits), "==", terms.make("number", at, "1"))
 
 
-def _equivalent(terms: Terms, at: Node, given: list[Term]) -> Term:
+def _equivalent(terms: Terms, at: Node, given: list[TypedNode]) -> TypedNode:
     links = [terms.connect("iff", at, pair) for pair in pairwise(given)]
     return terms.connect("both", at, links or [terms.make("truth", at, "true")])
 
 
-def _piecewise(terms: Terms, at: Node, given: list[Term]) -> Term:
+def _piecewise(terms: Terms, at: Node, given: list[TypedNode]) -> TypedNode:
     for case in given:
         if len(case.parts) != 2:
             terms.fail(case.node, "each case of Piecewise is a pair: (value, condition)")
@@ -70,7 +74,7 @@ def _piecewise(terms: Terms, at: Node, given: list[Term]) -> Term:
     return reduce(lambda no, case: terms.choose(at, case[1], case[0], no), cases[::-1], otherwise)
 
 
-def power(terms: Terms, at: Node, given: list[Term]) -> Term:
+def power(terms: Terms, at: Node, given: list[TypedNode]) -> TypedNode:
     base, exponent = given
     digits = str(exponent.node.children[0])[:19] if exponent.node.data == "number" else ""
     if not digits or exponent.sort or int(digits) > 64:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Real
 
-from nesy.logic.collector import without_collection
 from nesy.logic.errors import LimitError, NesyError
+from nesy.logic.garbage_collection import without_collection
 
 # A search recurses once or twice for each concept and value.
 _RECURSION = 20_000

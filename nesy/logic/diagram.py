@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from nesy.logic import limits
-from nesy.logic.collector import without_collection
 from nesy.logic.errors import LimitError
+from nesy.logic.garbage_collection import without_collection
 
 World = tuple[int, ...]
 Layer = tuple[tuple[int, ...], ...]

@@ -12,13 +12,13 @@ from nesy.logic.concepts import Concept, Type
 from nesy.logic.errors import did_you_mean
 from nesy.logic.rules import Definition, Rules
 from nesy.logic.syntax import Node
-from nesy.logic.terms import Sort, Term, Terms
+from nesy.logic.terms import Sort, Terms, TypedNode
 
 _BY_FOLDED_NAME = {name.lower(): function for name, function in FUNCTIONS.items()}
 _CONNECTIVES = ("negation", "both", "either", "differ", "implies", "iff")
 
 
-def expand(rules: Rules, node: Node, concepts: Sequence[Concept]) -> Term:
+def expand(rules: Rules, node: Node, concepts: Sequence[Concept]) -> TypedNode:
     """`node`, which is a part of `rules`. Every definition is checked, used or not."""
     return _Expander(rules, concepts).run(node)
 
@@ -30,9 +30,9 @@ class _Expander(Terms):
         for type in (*(c.type for c in concepts if c.type), *rules.types.values()):
             for number, name in enumerate(type.values):
                 self.values.setdefault(name, {})[type] = number
-        self.known: dict[tuple[object, ...], Term] = {}
+        self.known: dict[tuple[object, ...], TypedNode] = {}
 
-    def run(self, node: Node) -> Term:
+    def run(self, node: Node) -> TypedNode:
         # In this order, a long chain of definitions is no deep recursion.
         for name, definition in self.rules.definitions.items():
             self.check_names(definition)
@@ -58,7 +58,7 @@ class _Expander(Terms):
                 hint = f"The concepts are {', '.join(self.concepts)}.{near}"
                 self.fail(node, f"unknown {what} {name!r}", hint)
 
-    def term(self, node: Node, scope: Mapping[str, Term], depth: int) -> Term:
+    def term(self, node: Node, scope: Mapping[str, TypedNode], depth: int) -> TypedNode:
         if depth > limits.NESTING:
             self.too_large(node, f"the definitions are nested past the limit of {limits.NESTING}")
         given, tokens = [], [child for child in node.children if isinstance(child, Token)]
@@ -81,7 +81,7 @@ class _Expander(Terms):
             case _:
                 return self.operation(node, given, tokens)
 
-    def operation(self, node: Node, given: list[Term], tokens: list[Token]) -> Term:
+    def operation(self, node: Node, given: list[TypedNode], tokens: list[Token]) -> TypedNode:
         match node.data:
             case "outputs":
                 made = self.make("outputs", node, *given, sort=[term.sort for term in given])
@@ -104,7 +104,7 @@ class _Expander(Terms):
                 )
             case "shift":
 
-                def implication(left: Term, step: tuple[Token, Term]) -> Term:
+                def implication(left: TypedNode, step: tuple[Token, TypedNode]) -> TypedNode:
                     sides = (left, step[1]) if step[0] == ">>" else (step[1], left)
                     return self.connect("implies", node, sides)
 
@@ -116,7 +116,7 @@ class _Expander(Terms):
             case kind:
                 return self.make(kind, node, *tokens, *given)
 
-    def named(self, node: Node, name: Token) -> Term:
+    def named(self, node: Node, name: Token) -> TypedNode:
         if (concept := self.concepts.get(name)) is not None:
             has_names = concept.type and not concept.type.is_numbers
             return self.make("name", node, name, sort=concept.type if has_names else None)
@@ -124,7 +124,7 @@ class _Expander(Terms):
         made = self.make("number", node, str(number), sort=type)
         return made._replace(meanings=self.values[name])
 
-    def defined(self, node: Node, name: Token, given: list[Term], depth: int) -> Term:
+    def defined(self, node: Node, name: Token, given: list[TypedNode], depth: int) -> TypedNode:
         parameters, body = self.rules.definitions[name]
         self.check_arity(node, name, len(parameters), given)
         # A key holds its nodes' ids, which `known` keeps from being used again.
@@ -134,7 +134,7 @@ class _Expander(Terms):
             self.known[key] = self.term(body, dict(zip(parameters, given, strict=True)), depth + 1)
         return self.standing_for(node, self.known[key])
 
-    def standing_for(self, node: Node, term: Term) -> Term:
+    def standing_for(self, node: Node, term: TypedNode) -> TypedNode:
         """The same term, at the place of the brackets or the name that errors should point to."""
         if term.node.data == "number":
             return term._replace(node=Tree("number", term.node.children, node.meta))
@@ -150,6 +150,6 @@ class _Expander(Terms):
         if level:
             self.too_large(node, "this tuple is past the limit of its size or its depth")
 
-    def check_arity(self, node: Node, name: str, arity: int, given: list[Term]) -> None:
+    def check_arity(self, node: Node, name: str, arity: int, given: list[TypedNode]) -> None:
         if arity != len(given):
             self.fail(node, f"{name} takes {arity} argument{'' if arity == 1 else 's'}")

@@ -12,7 +12,7 @@ from nesy.logic.expansion import expand
 from nesy.logic.ordering import Order, by_closeness
 from nesy.logic.rules import read_rules
 from nesy.logic.syntax import operands, upwards
-from nesy.logic.terms import Sort, Term, has_names
+from nesy.logic.terms import Sort, TypedNode, has_names
 
 _CLOSE = 8
 """Concepts in a part of an expression, up to which they count as interacting."""
@@ -66,7 +66,7 @@ class Expression:
         return {"expression": self.text}
 
     @cached_property
-    def _term(self) -> Term:
+    def _term(self) -> TypedNode:
         rules = read_rules(self.text)
         return expand(rules, rules.label, self.concepts)
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import islice
 
 from nesy.logic.awareness import Verdict
-from nesy.logic.collecting import CollectionPlan
+from nesy.logic.data_acquisition import CollectionPlan
 from nesy.logic.diagram import World
 from nesy.logic.labelling import LabelPlan
 from nesy.logic.program import Program

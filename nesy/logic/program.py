@@ -205,6 +205,12 @@ class Program:
         carriers = [concept.input or concept.name for concept in self.concepts]
         return {name: (*(i for i, c in enumerate(carriers) if c == name),) for name in carriers}
 
+    @cached_property
+    def carriers(self) -> list[int]:
+        """For each concept, the place among `inputs` of the one that carries it."""
+        places = {i: place for place, block in enumerate(self.inputs.values()) for i in block}
+        return [places[index] for index in sorted(places)]
+
     @property
     def has_scenes(self) -> bool:
         """Whether some input carries several concepts."""

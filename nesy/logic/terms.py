@@ -18,13 +18,13 @@ Sort = Type | list["Sort"] | None
 """A type with named values, the sorts of a tuple's parts, or None for a number."""
 
 
-class Term(NamedTuple):
+class TypedNode(NamedTuple):
     node: Node
     """Terms share their nodes, so a definition is compiled once however often it is used."""
     sort: Sort = None
     meanings: Mapping[Type, int] | None = None
     """For the name of a value: its number in each type that has it."""
-    parts: tuple[Term, ...] = ()
+    parts: tuple[TypedNode, ...] = ()
     """For a tuple that is written out."""
 
 
@@ -35,26 +35,26 @@ class Terms:
         self.rules, self.concepts = rules, {concept.name: concept for concept in concepts}
         self._made = 0
 
-    def make(self, kind: str, at: Node, *children: Term | str, sort: Sort = None) -> Term:
+    def make(self, kind: str, at: Node, *children: TypedNode | str, sort: Sort = None) -> TypedNode:
         self._made += 1 + len(children)
         if self._made > limits.TERMS:
             self.too_large(at, f"the definitions expand past the limit of {limits.TERMS:,} terms")
 
-        def child(part: Term | str) -> Node | Token:
-            if isinstance(part, Term):
+        def child(part: TypedNode | str) -> Node | Token:
+            if isinstance(part, TypedNode):
                 return part.node
             return part if isinstance(part, Token) else Token("", part, at.meta.start_pos)
 
-        return Term(Tree(kind, [*map(child, children)], at.meta), sort)
+        return TypedNode(Tree(kind, [*map(child, children)], at.meta), sort)
 
-    def chain(self, kind: str, at: Node, operator: str, terms: Iterable[Term]) -> Term:
+    def chain(self, kind: str, at: Node, operator: str, terms: Iterable[TypedNode]) -> TypedNode:
         """`terms` with `operator` between each two."""
         return self.make(kind, at, *[part for term in terms for part in (operator, term)][1:])
 
-    def connect(self, kind: str, at: Node, terms: Iterable[Term]) -> Term:
+    def connect(self, kind: str, at: Node, terms: Iterable[TypedNode]) -> TypedNode:
         return self.make(kind, at, *map(self.truth, terms))
 
-    def truth(self, term: Term) -> Term:
+    def truth(self, term: TypedNode) -> TypedNode:
         if isinstance(sort := term.sort, Type):
             written, hint = self.written(term), ""
             if not term.meanings:
@@ -62,18 +62,18 @@ class Terms:
             self.fail(term.node, f"{written} is a {sort.name}, and not true or false", hint)
         return term
 
-    def compare(self, at: Node, left: Term, operator: str, right: Term) -> Term:
+    def compare(self, at: Node, left: TypedNode, operator: str, right: TypedNode) -> TypedNode:
         lefts, rights = left.parts, right.parts
         if operator in ("==", "!=") and len(lefts) == len(rights) > 1:
             pairs = (self.compare(at, a, operator, b) for a, b in zip(lefts, rights, strict=True))
             return self.connect("both" if operator == "==" else "either", at, pairs)
         return self.chain("comparison", at, operator, self.alike([left, right]))
 
-    def choose(self, at: Node, test: Term, yes: Term, no: Term) -> Term:
+    def choose(self, at: Node, test: TypedNode, yes: TypedNode, no: TypedNode) -> TypedNode:
         yes, no = self.alike([yes, no])
         return self.make("choice", at, yes, self.truth(test), no, sort=yes.sort or no.sort)
 
-    def alike(self, terms: Sequence[Term]) -> list[Term]:
+    def alike(self, terms: Sequence[TypedNode]) -> list[TypedNode]:
         """The terms as one type. A name that several types share is read as that type's."""
         first = next((term for term in terms if not term.meanings), terms[0])
         settled = []
@@ -85,7 +85,7 @@ class Terms:
             settled.append(term)
         return settled
 
-    def written(self, term: Term) -> str:
+    def written(self, term: TypedNode) -> str:
         return " ".join(self.rules.written(term.node).split())[:60]
 
     def fail(self, at: Node, message: str, hint: str = "") -> NoReturn:
@@ -94,8 +94,8 @@ class Terms:
     def too_large(self, at: Node, message: str) -> NoReturn:
         raise LimitError(pointing_at(self.rules.text, at.meta.start_pos, message))
 
-    def _mismatch(self, first: Term, other: Term) -> NoReturn:
-        def kind(term: Term) -> str:
+    def _mismatch(self, first: TypedNode, other: TypedNode) -> NoReturn:
+        def kind(term: TypedNode) -> str:
             if isinstance(term.sort, Type):
                 return f"a {term.sort.name}"
             return "a tuple" if term.sort else "a number"

@@ -1,12 +1,12 @@
 """Accuracy, F1, calibration, significance, and which remapping a model has learned."""
 
+from nesy.metrics.binomial_tests import Score
 from nesy.metrics.calibration import Reliability, ece, fair_ece, reliability
-from nesy.metrics.counting import collapse, macro_f1
+from nesy.metrics.classification import collapse, macro_f1
 from nesy.metrics.fit import LabelFit
 from nesy.metrics.learned import Learned, learned_remapping
+from nesy.metrics.model_outputs import Readings
 from nesy.metrics.predictions import Metrics, Predictions, evaluate
-from nesy.metrics.readings import Readings
-from nesy.metrics.scores import Score
 from nesy.metrics.significance import enough_seeds, tied_with_best
 
 __all__ = [

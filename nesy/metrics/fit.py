@@ -12,8 +12,8 @@ from torch import Tensor
 
 from nesy.distributions.circuit import circuit
 from nesy.logic import Program
-from nesy.metrics.counting import distinct
-from nesy.metrics.scores import GOOD, Score, pooled
+from nesy.metrics.binomial_tests import GOOD, Score, pooled
+from nesy.metrics.classification import distinct
 
 _TAIL = 0.05
 
@@ -44,12 +44,12 @@ class LabelFit:
     @cached_property
     def poor(self) -> list[int]:
         """The labels that are shown to be fitted poorly."""
-        return [y for y, verdict in self._verdicts.items() if verdict == "poor"]
+        return [y for y, score in self.scores.items() if score.verdict == "poor"]
 
     @cached_property
     def untold(self) -> list[int]:
         """The labels with too few examples to tell."""
-        return [y for y, verdict in self._verdicts.items() if verdict == "cannot tell"]
+        return [y for y, score in self.scores.items() if score.verdict == "cannot tell"]
 
     @cached_property
     def verdict(self) -> Literal["good", "poor", "cannot tell"]:
@@ -69,10 +69,6 @@ class LabelFit:
     def beats_guessing(self) -> bool:
         """A weaker finding than `good`, which a few examples can give."""
         return self._shown_by(lambda score: score.interval[0] > score.guess)
-
-    @cached_property
-    def _verdicts(self) -> dict[int, str]:
-        return {y: score.verdict for y, score in self.scores.items()}
 
     def _pool(self, labels: list[int]) -> Score | None:
         return pooled([self.scores[y] for y in labels]) if labels else None

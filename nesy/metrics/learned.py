@@ -8,11 +8,11 @@ import torch
 
 from nesy.distributions.circuit import circuit
 from nesy.logic import Program, World
-from nesy.metrics.counting import confusion, distinct
+from nesy.metrics.binomial_tests import FEW, GOOD, misread, pooled, value_scores
+from nesy.metrics.classification import confusion, distinct
 from nesy.metrics.fit import LabelFit
-from nesy.metrics.places import misread_in_places
 from nesy.metrics.predictions import TABLE_WORLDS, Predictions
-from nesy.metrics.scores import FEW, GOOD, misread
+from nesy.metrics.slice_errors import misread_in_places
 from nesy.models.remapping_table import apply
 
 COMMITTED = 2 / 3
@@ -20,6 +20,8 @@ COMMITTED = 2 / 3
 
 _MANY = 20
 """Examples from which one or two slips no longer look like doubt."""
+
+_TOO_FEW = "concepts that these examples are too few to judge"
 
 Kind = Literal["truth", "shortcut", "hedged", "unfit", "unknown"]
 
@@ -72,6 +74,14 @@ def learned_remapping(predictions: Predictions, program: Program) -> Learned:
         values = tuple(tuple(row[:n]) for row, n in zip(maps.tolist(), program.sizes, strict=True))
         return Learned(kind, values, tuple((r.true, r.read) for r in by_world), confidence, words)
 
+    def misreading(words: str) -> Learned:
+        """Misreadings that keep the label may follow from whole worlds, too rare here to tell."""
+        slipped = (predictions.mode != true).any(1)
+        kept = (labels_of(predictions.mode) == labels)[slipped].double().mean()
+        if by_world or not kept >= GOOD:
+            return verdict("unfit", f"no remapping: {words}")
+        return verdict("unknown", "wrong concepts that keep the labels, by no clear remapping")
+
     labels = labels_of(true)
     fit = LabelFit.of(program, labels, predictions.label_correct, true)
     if fit.verdict == "poor":
@@ -87,26 +97,24 @@ def learned_remapping(predictions: Predictions, program: Program) -> Learned:
         moves = _moves(by_value)
         changes_label = bool((labels_of(apply(clear_maps, true)) != labels).any())
     if changes_label:
-        return verdict("unfit", "no remapping: its reading of some world changes the label")
+        return misreading("its reading of some world changes the label")
     if not fit.beats_guessing:
-        return verdict("unknown", "concepts that these examples are too few to judge")
+        return verdict("unknown", _TOO_FEW)
     if moves:
         listed = ", ".join(move.words for move in moves[:8]) + (", …" if len(moves) > 8 else "")
         return verdict("shortcut", f"the shortcut {listed}")
 
     read = predictions.values
-    for i, concept in enumerate(program.concepts):
-        if wrong := misread(confusion(true[:, i], read[:, i], concept.values)):
-            value = f"{concept.name}={concept.spell(wrong[0])}"
-            return verdict("unfit", f"no remapping: it misreads {value} too often")
+    confusions = list(map(confusion, true.T, read.T, program.sizes))
+    for concept, counts in zip(program.concepts, confusions, strict=True):
+        if wrong := misread(counts):
+            return misreading(f"it misreads {concept.name}={concept.spell(wrong[0])} too often")
     if places := misread_in_places(program, true, read):
-        return verdict(
-            "unfit", f"no remapping: it misreads {program.names[places[0]]} in some worlds"
-        )
+        return misreading(f"it misreads {program.names[places[0]]} in some worlds")
     if unclear := [reading.words for reading in by_value if reading.true != reading.read]:
-        return verdict(
-            "unknown", f"the true concepts, or {unclear[0]}, which too few examples show"
-        )
+        return verdict("unknown", f"the true concepts, or {unclear[0]}, on too few examples")
+    if any(pooled(value_scores(counts)).verdict != "good" for counts in confusions):
+        return verdict("unknown", _TOO_FEW)
     return verdict("truth", "the true concepts")
 
 

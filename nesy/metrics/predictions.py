@@ -13,7 +13,7 @@ from nesy.distributions.base import check_distribution
 from nesy.distributions.circuit import circuit
 from nesy.logic import Program, World
 from nesy.metrics.calibration import Reliability, fair_ece, reliability
-from nesy.metrics.counting import collapse, distinct, macro_f1
+from nesy.metrics.classification import collapse, distinct, macro_f1
 
 TABLE_WORLDS = 256
 """Up to this many worlds, predictions keep the probability of each."""
@@ -110,14 +110,12 @@ class Predictions:
     @property
     def metrics(self) -> Metrics:
         concept, world = self.concept_reliability, self.world_reliability
+        of_truth = self.log_marginals.gather(2, self.worlds[..., None])
         return Metrics(
             label_accuracy=self.label_correct.double().mean().item(),
             concept_accuracy=concept.accuracy,
             concept_ece=concept.ece,
-            concept_nll=-self.log_marginals.gather(2, self.worlds[..., None])
-            .double()
-            .mean()
-            .item(),
+            concept_nll=-of_truth.double().mean().item(),
             world_accuracy=world.accuracy,
             world_ece=world.ece,
             concept_f1=macro_f1(self.worlds, self.values),
@@ -131,11 +129,8 @@ class Predictions:
 
         A value that no example shows has a row of zeros.
         """
-        size, pairs = (
-            self.log_marginals.shape[2],
-            zip(self.worlds.T, self.log_marginals.unbind(1), strict=True),
-        )
-        return torch.stack([_means(rows, true, size) for true, rows in pairs])
+        pairs = zip(self.worlds.T, self.log_marginals.unbind(1), strict=True)
+        return torch.stack([_means(rows, true, rows.shape[1]) for true, rows in pairs])
 
     def by_world(self) -> dict[World, Tensor]:
         """The mean probability of every world, for each true world among the examples."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +11,12 @@ from torch.nn import functional
 from nesy.logic import NesyError
 
 FEATURES = 256
+
+
+def check_pixels(inputs: Tensor) -> None:
+    """Refuse whole numbers of a type whose range is anyone's guess."""
+    if not inputs.is_floating_point() and inputs.dtype != torch.uint8:
+        raise NesyError(f"pixels must be floats, or uint8 from 0 to 255, not {inputs.dtype}")
 
 
 def classifier(inputs: int, outputs: int) -> nn.Sequential:
@@ -26,6 +32,7 @@ class LeNetEncoder(nn.Module):
     It also reads colour, and other squares whose side is a multiple of 4 from 16.
     """
 
+    stackable = True
     stacked = False
     """Set where the module runs under `torch.vmap`, which has no rule for the CPU's short cut."""
 
@@ -35,6 +42,19 @@ class LeNetEncoder(nn.Module):
         self.check(self.shape)
         self.features = 16 * (side // 4 - 3) ** 2
         self.first, self.second = nn.Conv2d(channels, 6, 5), nn.Conv2d(6, 16, 5)
+
+    @classmethod
+    def for_inputs(cls, sample: Tensor) -> Self:
+        """One that reads inputs like `sample`."""
+        cls.check(sample.shape[1:])
+        check_pixels(sample)
+        return cls(*sample.shape[1:3])
+
+    @classmethod
+    def bytes_per_pixel(cls, shape: Sequence[int]) -> tuple[int, int]:
+        """The memory that it takes to train and to test, as measured."""
+        cls.check(shape)
+        return 150 + 40 * shape[0], 100 + 35 * shape[0]
 
     @staticmethod
     def check(shape: Sequence[int]) -> None:

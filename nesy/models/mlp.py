@@ -1,10 +1,12 @@
 """An encoder for features, such as a table's numbers or a frozen backbone's outputs."""
 
 import math
-from typing import final
+from typing import Self, final
 
 import torch
 from torch import Tensor, nn
+
+from nesy.models.lenet import check_pixels
 
 WIDTH = 256
 
@@ -28,6 +30,11 @@ class MLPEncoder(nn.Module):
         self.register_buffer("mean", mean.float())
         self.register_buffer("spread", spread.where(spread > 0, 1).float())
         self.layer = nn.Linear(count, WIDTH)
+
+    @classmethod
+    def for_inputs(cls, sample: Tensor) -> Self:
+        check_pixels(sample)
+        return cls(sample)
 
     def forward(self, inputs: Tensor) -> Tensor:
         return torch.relu(self.layer((inputs.flatten(1) - self.mean) / self.spread))

@@ -11,7 +11,7 @@ from nesy.plots import theme
 from nesy.plots.digits import picture
 from nesy.plots.sliders import add_player, add_slider
 from nesy.training import Run, Snapshot, Trajectory
-from nesy.training.fitting import splits_of
+from nesy.training.fit import splits_of
 from nesy.training.trajectory import PROBE
 
 _MOST_CONCEPTS = 12

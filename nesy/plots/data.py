@@ -3,7 +3,7 @@
 import torch
 from plotly import graph_objects as go
 
-from nesy.datasets.drawn import drawn_tuples
+from nesy.datasets.synthetic import drawn_tuples
 from nesy.logic import NesyError
 from nesy.logic.concepts import describe
 from nesy.logic.errors import check_whole

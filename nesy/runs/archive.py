@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
+from filelock import FileLock
+
 from nesy.logic import NesyError
 from nesy.runs.writing import Folder, write_atomically
 
@@ -29,7 +31,15 @@ class Later(NamedTuple):
 
 def pack(folder: Folder) -> Path:
     """Move the records of a sweep's folder into its records.zip, which is read in their place."""
-    path, loose = Path(folder) / NAME, sorted(Path(folder).glob("records/[!.]*.json"))
+    if not Path(folder).is_dir():
+        raise NesyError(f"there are no records in {folder}")
+    # Otherwise two packers could each write an archive that lacks the other's records.
+    with FileLock(Path(folder, ".pack.lock")):
+        return _pack(Path(folder))
+
+
+def _pack(folder: Path) -> Path:
+    path, loose = folder / NAME, sorted(folder.glob("records/[!.]*.json"))
     files = dict(members(path))
     for file in loose:
         try:

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -21,6 +22,7 @@ from torch import Tensor
 from nesy.logic import Program
 
 _FOUNDATIONS = frozenset({"nesy", "torch", *sys.stdlib_module_names})
+_ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
 _LOGGING = ("append", "extend", "add")
 
 
@@ -107,7 +109,7 @@ class Fingerprint:
             with suppress(ValueError):  # The variable has no value yet.
                 scope[name] = cell.cell_contents
         read = [s.argval for s in steps if s.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME")]
-        attributes = [s.argval for s in steps if s.opname in ("LOAD_ATTR", "LOAD_METHOD")]
+        attributes = [s.argval for s in steps if s.opname in _ATTRIBUTE_LOADS]
         written = [s.argval for s in steps if s.opname in ("STORE_GLOBAL", "STORE_DEREF")]
         written += [
             step.argval
@@ -118,6 +120,7 @@ class Fingerprint:
         values = [
             scope[name] for name in dict.fromkeys(read) if name in scope and name not in written
         ]
+        values += _imported(function, steps)
         opened = set()
         for value in values:
             yield value
@@ -128,13 +131,31 @@ class Fingerprint:
 
     def _is_users(self, name: str) -> bool:
         module = sys.modules.get(name)
-        folders = Path(getattr(module, "__file__", None) or "").parts
-        installed = "site-packages" in folders or "dist-packages" in folders
-        if name != "__main__" and (installed or name.partition(".")[0] in _FOUNDATIONS):
+        if name != "__main__" and _is_installed(name, getattr(module, "__file__", None)):
             return False
         if module is not None:
             self.modules.add(module)
         return True
+
+
+def _is_installed(name: str, file: str | None) -> bool:
+    folders = {"site-packages", "dist-packages"}.intersection(Path(file or "").parts)
+    return bool(folders) or name.partition(".")[0] in _FOUNDATIONS
+
+
+def _imported(function: FunctionType, steps: list[dis.Instruction]) -> Iterator[ModuleType]:
+    """The user's own modules that a function imports in its body. Each is imported here."""
+    steps = [step for step in steps if step.opname != "EXTENDED_ARG"]
+    for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            # A module that fails to import will fail again in the run, and say why there.
+            with suppress(Exception):
+                top = step.argval.partition(".")[0]
+                spec: Any = None if level.argval else find_spec(top)
+                if level.argval or not _is_installed(top, spec.origin):
+                    yield __import__(
+                        step.argval, function.__globals__, {}, names.argval, level.argval
+                    )
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

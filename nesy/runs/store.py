@@ -3,7 +3,8 @@
 import hashlib
 import json
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -11,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from nesy.logic.errors import NesyError, check_choice
 from nesy.runs import archive
-from nesy.runs.writing import Folder, make_folder, write_atomically
+from nesy.runs.writing import Folder, clear_drafts, make_folder, write_atomically
 
 FORMAT = 1
 
@@ -43,16 +44,34 @@ class Store(Generic[R]):
         self._adapter, self._paper = TypeAdapter(kind), kind.paper
 
     def prepare(self) -> None:
-        """Make sure that records can be written."""
-        make_folder(self.folder)
-        make_folder(self._records)
+        """Make sure that records can be written, and clear what a killed sweep left half done."""
+        for folder in (self.folder, self._records):
+            make_folder(folder)
+            clear_drafts(folder)
+
+    @contextmanager
+    def prepared(self) -> Iterator[None]:
+        """`prepare`. If the work then fails, the new folders that it left empty are removed."""
+        new = [folder for folder in (self._records, *self._records.parents) if not folder.exists()]
+        try:
+            self.prepare()
+            yield
+        except BaseException:
+            with suppress(OSError):
+                for folder in new:
+                    folder.rmdir()
+            raise
 
     def load(self) -> list[R]:
         """Every record. A damaged one is an error, and is left as it is."""
-        loose = {f"records/{path.name}": path for path in self._records.glob("[!.]*.json")}
+        loose = {}
+        for path in self._records.glob("[!.]*.json"):
+            # One that is gone has just been packed, so the archive is read last.
+            with suppress(FileNotFoundError):
+                loose[f"records/{path.name}"] = self._read(path)
         packed = dict(archive.members(self._archive, "records/"))
         return [
-            self._read(loose[name]) if name in loose else self._unpack(name, packed[name])
+            loose[name] if name in loose else self._unpack(name, packed[name])
             for name in sorted({*loose, *packed})
         ]
 
@@ -94,7 +113,7 @@ class Store(Generic[R]):
                 self._check_paper(data.get("paper", "independence"))
                 return self._adapter.validate_python(dict(apart) | data)
             cause = "it has no format version"
-        except NesyError:
+        except (NesyError, FileNotFoundError):
             raise
         except ValidationError as error:
             found, cause = None, first_fault(error)

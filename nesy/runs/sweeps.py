@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cache, partial
 from itertools import chain
 from signal import SIG_IGN, SIGINT, signal
@@ -14,8 +14,8 @@ import torch
 from joblib import Parallel, cpu_count, delayed
 from tqdm.auto import tqdm
 
-from nesy.logic.collector import collect_rarely
 from nesy.logic.errors import check_whole
+from nesy.logic.garbage_collection import collect_rarely
 from nesy.runs.cluster import on_cluster
 from nesy.runs.store import R, Store
 
@@ -62,26 +62,29 @@ def run_groups(
 ) -> list[R]:
     """`run_missing`, where `group` splits the missing configs into those that run together."""
     jobs = check_whole("the number of jobs", cpu_count() if jobs is None else jobs, 1)
-    done: dict[Hashable, R] = {}
-    if store is not None:
-        store.prepare()
-        done = {record.config: record for record in store.load()}
-    wanted = dict.fromkeys(configs)
-    if missing := [config for config in wanted if config not in done]:
-        tasks = list(group(missing))
-        if cluster is None:
-            pool = Parallel(min(jobs, len(tasks)), return_as="generator_unordered", batch_size=1)
-            with _without_ctrl_c():
-                results = pool(delayed(_work)(execute, task, os.getpid()) for task in tasks)
-        else:
-            results = on_cluster(cluster, execute, tasks, progress)
-        records, found = chain.from_iterable(results), len(wanted) - len(missing)
-        bar = tqdm(records, total=len(wanted), initial=found, unit="run", disable=not progress)
-        for record in bar:
-            if store is not None:
-                store.save(record)
-            done[record.config] = record
+    with nullcontext() if store is None else store.prepared():
+        done = {record.config: record for record in (store.load() if store else ())}
+        wanted = dict.fromkeys(configs)
+        if missing := [config for config in wanted if config not in done]:
+            results = _results(execute, list(group(missing)), jobs, cluster, progress)
+            records, found = chain.from_iterable(results), len(wanted) - len(missing)
+            bar = tqdm(records, total=len(wanted), initial=found, unit="run", disable=not progress)
+            for record in bar:
+                if store is not None:
+                    store.save(record)
+                done[record.config] = record
     return [done[config] for config in configs]
+
+
+def _results(
+    execute: Callable[[C], list[R]], tasks: list[C], jobs: int, cluster: str | None, progress: bool
+) -> Iterator[list[R]]:
+    if cluster is not None:
+        return on_cluster(cluster, execute, tasks, progress)
+    pool = Parallel(min(jobs, len(tasks)), return_as="generator_unordered", batch_size=1)
+    with _without_ctrl_c():
+        found: Iterator[list[R]] = pool(delayed(_work)(execute, t, os.getpid()) for t in tasks)
+    return found
 
 
 @contextmanager

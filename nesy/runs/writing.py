@@ -12,10 +12,13 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
+import psutil
+
 from nesy.logic import NesyError
 
 Folder = str | os.PathLike[str]
 
+_DRAFT = re.compile(r"\..+\.(?:json|csv|zip)\.([0-9]{1,9})\.tmp")
 _NEGATIVE = re.compile(r"-(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 
 
@@ -72,6 +75,13 @@ def write_atomically(path: Path, content: str | bytes) -> None:
                 shutil.copymode(target, draft)
             draft.replace(target)
         finally:
+            draft.unlink(missing_ok=True)
+
+
+def clear_drafts(folder: Path) -> None:
+    """Remove the drafts of `write_atomically` whose process was killed."""
+    for draft in folder.glob(".*.tmp"):
+        if (found := _DRAFT.fullmatch(draft.name)) and not psutil.pid_exists(int(found[1])):
             draft.unlink(missing_ok=True)
 
 

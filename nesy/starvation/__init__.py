@@ -3,8 +3,6 @@
 from nesy.starvation.choosing import ChosenRows, select_rows
 from nesy.starvation.comparison import groups
 from nesy.starvation.config import Config
-from nesy.starvation.cued.digits import digit_pool
-from nesy.starvation.cued.table import TableOptions
 from nesy.starvation.experiments import load_runs, recorded, starve
 from nesy.starvation.forks import Fork, fork, recorded_forks
 from nesy.starvation.puzzles.sets import examples, held_out
@@ -14,6 +12,8 @@ from nesy.starvation.report import GroupReport
 from nesy.starvation.run import Run
 from nesy.starvation.scoring import error_norms, score
 from nesy.starvation.selection import SELECTIONS, select
+from nesy.starvation.spurious_cues.digits import digit_pool
+from nesy.starvation.spurious_cues.table import TableOptions
 from nesy.starvation.summary import Estimate, Slips, Summary, mean_curve
 from nesy.starvation.tasks import TASKS
 

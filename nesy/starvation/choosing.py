@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from nesy.datasets.metadata import IMAGE_NAMES
-from nesy.experiments.tables import Figure, Sheet, Tabular
+from nesy.experiments.tables import Figure, ResultTable, Tabular
 from nesy.logic.errors import NesyError, check_choice, check_whole
 from nesy.runs import choose_device
 from nesy.runs.writing import Folder, make_room, write_csv
-from nesy.starvation.cued.base import POOL, TEST
-from nesy.starvation.cued.table import Table, TableOptions
-from nesy.starvation.cued.trial import Trial
 from nesy.starvation.selection import SELECTIONS, select
+from nesy.starvation.spurious_cues.base import POOL, TEST
+from nesy.starvation.spurious_cues.table import GroupedTable, TableOptions
+from nesy.starvation.spurious_cues.trial import Trial
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,10 +32,10 @@ class ChosenRows(Tabular):
         count = len(self.rows)
         return {"count": count, "selection": self.selection, "groups": groups, "notes": self.notes}
 
-    def _sheets(self) -> list[Sheet]:
+    def _sheets(self) -> list[ResultTable]:
         rows = [(name, [Figure(f"{n:,}") for n in pair]) for name, pair in self.counts.items()]
         caption = f"{len(self.rows):,} {self.selection} rows, with each group's share kept."
-        return [Sheet(caption, ["group", "training rows", "chosen"], rows)]
+        return [ResultTable(caption, ["group", "training rows", "chosen"], rows)]
 
     def _warnings(self) -> list[str]:
         return list(self.notes)
@@ -66,7 +66,7 @@ def select_rows(
     if out is not None:
         given = Path(table).expanduser() if isinstance(table, str | Path) else None
         make_room(out := Path(out).expanduser(), given)
-    source = Table.read(table, label, cue, progress, True, **options)
+    source = GroupedTable.read(table, label, cue, progress, True, **options)
     if out is not None:
         make_room(out, source.metadata.files)
     if TEST not in source.wanted:

@@ -15,15 +15,15 @@ from nesy.runs.devices import sweep_device
 from nesy.runs.sweeps import MOST_SEEDS, default_jobs
 from nesy.runs.writing import Folder
 from nesy.starvation.config import Config
-from nesy.starvation.cued.base import POOL, TEST, Source
-from nesy.starvation.cued.sources import names_a_task, open_source, open_table
-from nesy.starvation.cued.sweeps import run_on_source
-from nesy.starvation.cued.table import Table, TableOptions
 from nesy.starvation.experiments import list_runs, several
 from nesy.starvation.gaps import group_notes
 from nesy.starvation.remedies import METHODS
 from nesy.starvation.report import GroupReport, MethodResult
 from nesy.starvation.run import Run
+from nesy.starvation.spurious_cues.base import POOL, TEST, Source
+from nesy.starvation.spurious_cues.sources import names_a_task, open_source, open_table
+from nesy.starvation.spurious_cues.sweeps import run_on_source
+from nesy.starvation.spurious_cues.table import GroupedTable, TableOptions
 from nesy.starvation.tasks import TASKS
 
 USUAL_METHODS = ("erm", "balance", "dfr")
@@ -121,7 +121,7 @@ def _predicted(table: Any, label: str | None, cue: str | None, column: str) -> G
     """The test split's rows are scored, or every row where there is no test split."""
     if label is None or cue is None:
         raise NesyError("predictions need --label and --cue, or label= and cue=")
-    source = Table.rows(table, label, cue, column, whole=False)
+    source = GroupedTable.rows(table, label, cue, column, whole=False)
     if (sheet := source.metadata.sheet).column(column) == sheet.column(label):
         raise NesyError(f"the predictions and the labels must be two columns, not both {label}")
     which = "The test split is scored."

@@ -13,14 +13,14 @@ from nesy.runs.devices import sweep_device
 from nesy.runs.sweeps import MOST_SEEDS, default_jobs
 from nesy.runs.writing import Folder, write_csv
 from nesy.starvation.config import TEST_SIZE, Config
-from nesy.starvation.cued.base import POOL, Source
-from nesy.starvation.cued.sources import names_a_task, open_source, open_table
-from nesy.starvation.cued.sweeps import Settings, run_on_source
-from nesy.starvation.cued.table import TableOptions
 from nesy.starvation.puzzles.trial import run_puzzles
 from nesy.starvation.remedies import METHODS
 from nesy.starvation.run import Run
 from nesy.starvation.selection import SELECTIONS
+from nesy.starvation.spurious_cues.base import POOL, Source
+from nesy.starvation.spurious_cues.sources import names_a_task, open_source, open_table
+from nesy.starvation.spurious_cues.sweeps import Settings, run_on_source
+from nesy.starvation.spurious_cues.table import TableOptions
 from nesy.starvation.tasks import TASKS
 
 RECORDINGS = ("starvation", "weight-decay", "fixed-steps", "remedies")

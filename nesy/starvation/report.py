@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from nesy.experiments.tables import Figure, Sheet, Tabular
+from nesy.experiments.tables import Figure, ResultTable, Tabular
 from nesy.logic import NesyError
 from nesy.starvation.gaps import Gap, GroupResult, group_notes, over_seeds
 from nesy.starvation.remedies import METHODS
@@ -93,14 +93,14 @@ class GroupReport(Tabular):
             "notes": self.notes,
         }
 
-    def _sheets(self) -> list[Sheet]:
+    def _sheets(self) -> list[ResultTable]:
         several = f", ± a 95% interval over {self.seeds} seeds" if self.seeds > 1 else ""
         head = ["method", "needs the cue in", "like training", "worst group", "verdict"]
         rows = [
             (m.method, _figures(m.needs_cue, m.accuracy, m.worst_group, m.gap.verdict))
             for m in self.methods
         ]
-        sheets = [Sheet(f"{self.description} Test accuracy in percent{several}.", head, rows)]
+        sheets = [ResultTable(f"{self.description} Test accuracy in percent{several}.", head, rows)]
         caption = (
             "Each group's test accuracy, with a 95% interval from its number of test examples."
         )
@@ -114,7 +114,7 @@ class GroupReport(Tabular):
                 for g, *rest in zip(*(result.groups for result in some), strict=True)
             ]
             head = ["group", "training", "test", *(result.method for result in some)]
-            sheets.append(Sheet("The same, continued." if start else caption, head, lines))
+            sheets.append(ResultTable("The same, continued." if start else caption, head, lines))
         return sheets
 
     def _warnings(self) -> list[str]:

@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from nesy.experiments.seeds import OverSeeds, by_recipe, plus_minus
-from nesy.experiments.tables import Figure, Sheet, Tabular
+from nesy.experiments.tables import Figure, ResultTable, Tabular
 from nesy.logic import NesyError
 from nesy.starvation.config import Config
 from nesy.starvation.gaps import group_notes, over_seeds
@@ -119,7 +119,7 @@ class Summary(Tabular):
     def _warnings(self) -> list[str]:
         return list(self.notes)
 
-    def _sheets(self) -> list[Sheet]:
+    def _sheets(self) -> list[ResultTable]:
         reasoning = task_named(self.cells[0].task).reasoning
         shifted = "rule broken" if reasoning else "worst group"
         lines = [["share", "size", "selection", "seeds", "like training", shifted]]
@@ -135,7 +135,7 @@ class Summary(Tabular):
         several = any(cell.seeds > 1 for cell in self.cells)
         units = "Test accuracy in percent" + (", ± a 95% interval over seeds." if several else ".")
         named = [(name, [*map(Figure, figures)]) for name, *figures in rows]
-        return [Sheet(f"{self.method} {units}", head, named)]
+        return [ResultTable(f"{self.method} {units}", head, named)]
 
 
 def mean_curve(

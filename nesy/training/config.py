@@ -10,33 +10,20 @@ from typing import Annotated, Any
 from pydantic import PlainSerializer, PlainValidator, WrapValidator
 
 from nesy.datasets import Occlusion
-from nesy.datasets.drawn import check_drawable
 from nesy.datasets.images import SIDE
-from nesy.datasets.layouts import EITHER_AXIS
+from nesy.datasets.synthetic import check_drawable
 from nesy.logic import LimitError, NesyError, Program
-from nesy.logic.errors import check_choice
-from nesy.losses import semantic
 from nesy.models import Backbone, ConceptModel
-from nesy.runs.fingerprints import Fingerprint, file_digest
-from nesy.settings import SETTINGS, Settings, settled_family
-from nesy.training.catalogue import (
-    NAMED,
-    PRESETS,
-    ROLES,
-    check_kind,
-    is_our_name,
-    model_files,
-    names_for,
-    pretrained,
-)
+from nesy.runs.fingerprints import Fingerprint
+from nesy.settings import OF_METHODS, SETTINGS, Settings, declared
+from nesy.training.catalogue import NAMED, PRESETS, is_our_name, with_names
 from nesy.training.methods import Method
-from nesy.training.parts import UNKNOWN, Part, name_of, unwrapped
-from nesy.training.sources import as_source, data_part, inputs_in
+from nesy.training.parts import UNKNOWN, Part, unwrapped
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Config(Settings):
-    """The defaults are the paper's recipe.
+    """The defaults are the paper's recipe. `nesy.config` fits them to the data and the model.
 
     `model`, `loss`, `encoder`, `method` and `optimiser` take a name, or a class or function of your
     own, with any hyperparameters in a `functools.partial`. `data` takes what `nesy.train` does, and
@@ -50,24 +37,36 @@ class Config(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        parts = [self._settle(role) for role in ROLES if getattr(self, role) is not None]
-        self._set("parts", tuple(part for part in parts if part))
-        self._settle_preset()
-        self._set("family", settled_family(self.program, self.family))
-        _check_learnable(self.program)
-        if self.data is None and self.hiding is None:
-            check_drawable(self.program)
-        if self.finetune and self.has("encoder") and not self.backbone:
-            raise NesyError(f"finetune is for a timm encoder, and {self.encoder} is always trained")
+        vars(self).update(with_names(self, self.parts))
         if self.has("method"):
             self.procedure  # noqa: B018 (a method refuses settings as it is made)
-        if self.has("model"):
-            self._check_network()
+        _check(self)
+
+    @property
+    def in_effect(self) -> dict[str, Any]:
+        """Each setting, in the one spelling by which a run is named and found again.
+
+        A setting that its method does not read has its default.
+        """
+        settings = {name: getattr(self, name) for name in SETTINGS}
+        uses = declared(self.has("method") and self.code("method"), "uses", OF_METHODS)
+        settings |= {name: getattr(Settings, name) for name in OF_METHODS if name not in uses}
+        return settings | {"method": None} if self.model in PRESETS else settings
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Config) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    @property
+    def _identity(self) -> tuple[Any, ...]:
+        return self.program, self.parts, *self.in_effect.values()
 
     @property
     def title(self) -> str:
         """The model's name, with its method's if it has one."""
-        return f"{self.model} {self.method}" if self.method else str(self.model)
+        return f"{self.model} {self.method}" if self.in_effect["method"] else str(self.model)
 
     @property
     def version(self) -> str | None:
@@ -77,11 +76,8 @@ class Config(Settings):
     @property
     def unseeded(self) -> Config:
         """What the seeds of one recipe share. Each may have its own split and encoder weights."""
-        config = copy.copy(self)
         parts = (replace(p, digest="") if p.role in ("data", "encoder") else p for p in self.parts)
-        config._set("parts", tuple(parts))
-        config._set("seed", 0)
-        return config
+        return self._with(parts=tuple(parts), seed=0)
 
     @property
     def network(self) -> type[ConceptModel]:
@@ -153,79 +149,12 @@ class Config(Settings):
 
     def holding(self, things: Mapping[Part, Any]) -> Config:
         """The same config, whose parts hold these things, and no others."""
-        config = copy.copy(self)
-        config._set("parts", tuple(replace(part, thing=things.get(part)) for part in self.parts))
+        return self._with(parts=tuple(replace(part, thing=things.get(part)) for part in self.parts))
+
+    def _with(self, **fields: Any) -> Config:
+        """`replace`, for fields that need no checking, and so no reading of files."""
+        vars(config := copy.copy(self)).update(fields)
         return config
-
-    def _set(self, name: str, value: Any) -> None:
-        object.__setattr__(self, name, value)
-
-    def _settle(self, role: str) -> Part | None:
-        """Leave a name in the setting, and return its part if it is the user's own."""
-        given, known = getattr(self, role), NAMED[role]
-        for part in self.parts:
-            if isinstance(given, str) and (part.role, part.name) == (role, given):
-                return part
-        if role == "data":
-            source = as_source(given)
-            self._lay_out(source)
-            part = data_part(self, source)
-            self._set(role, part.name)
-            return part
-        if role == "encoder" and isinstance(given, str) and given not in known:
-            name, given = given, pretrained(given, *map(file_digest, model_files(given)))
-        elif isinstance(given, str):
-            check_choice(role, given, names_for(role))
-            if is_our_name(role, given):
-                return None
-            name, given = given, known[given]
-        else:
-            check_kind(role, given)
-            for name in known:
-                if known[name] is given and is_our_name(role, name):
-                    self._set(role, name)
-                    return None
-            name = name_of(given)
-            name = f"{name} (yours)" if is_our_name(role, name) else name
-        self._set(role, name)
-        return Part(role, name, Fingerprint(given).digest, given)
-
-    def _lay_out(self, source: Any) -> None:
-        """Give the program the inputs that the data has, and features an encoder that fits."""
-        inputs = inputs_in(self.program, source, self.features)
-        if inputs.are_ambiguous and self.encoder in NAMED["encoder"]:
-            raise NesyError(EITHER_AXIS)
-        if inputs.program is not self.program and self.family == self.program.family:
-            self._set("family", "shared")
-        self._set("program", inputs.program)
-        if inputs.are_features and self.encoder == "lenet":
-            self._set("encoder", "mlp")
-
-    def _settle_preset(self) -> None:
-        """Each run has one spelling, so that its record is found again."""
-        if self.model in PRESETS and self.method not in (None, PRESETS[self.model][1]):
-            raise NesyError(
-                f"the model {self.model} has a method already. With the method {self.method}, "
-                "name an architecture, such as independent."
-            )
-        for preset, pair in PRESETS.items():
-            if pair == (self.model, self.method):
-                self._set("model", preset)
-        if self.model in PRESETS or self.code_is("method", Method):
-            self._set("method", None)
-
-    def code_is(self, role: str, thing: Any) -> bool:
-        """Does the setting name exactly this class or function?"""
-        return self.has(role) and self.code(role) is thing
-
-    def _check_network(self) -> None:
-        self.network.check(self.program)
-        if self.code_is("loss", semantic) and not self.network.sums_worlds(self.program):
-            raise LimitError(
-                f"with the semantic loss the {self.model} model lists every partial world, and "
-                "this program is past the limit. Use the loss uniform-kl, which it can sample, or "
-                "the independent model."
-            )
 
 
 Config.__doc__ = f"{Config.__doc__}\n" + "".join(
@@ -233,14 +162,29 @@ Config.__doc__ = f"{Config.__doc__}\n" + "".join(
 )
 
 
-def _check_learnable(program: Program) -> None:
-    seen = program.seen_labels
-    if len(seen) < 2:
+def _check(config: Config) -> None:
+    """Refuse parts that do not go together."""
+    program, loss = config.program, config.has("loss") and config.code("loss")
+    if len(seen := program.seen_labels) < 2:
         where = "world" if len(program.labels) < 2 else "world of the support"
         raise NesyError(
             f"the program is constant: it gives the label {seen[0]!r} in every {where}, "
             "so the labels teach nothing"
         )
+    if config.data is None and config.hiding is None:
+        check_drawable(program)
+    if config.finetune and config.has("encoder") and not config.backbone:
+        raise NesyError(f"finetune is for a timm encoder, and {config.encoder} is always trained")
+    if config.has("method") and declared(loss, "spreads_belief") and config.procedure.must_commit:
+        raise NesyError(f"a {config.title} needs a network that commits: use the semantic loss")
+    if config.has("model"):
+        config.network.check(program)
+        if declared(loss, "sums_worlds") and not config.network.sums_worlds(program):
+            raise LimitError(
+                f"with the {config.loss} loss the {config.model} model lists every partial world, "
+                "and this program is past the limit. Use the loss uniform-kl, which it can sample, "
+                "or the independent model."
+            )
 
 
 def _from_file(stored: Any, validate: Callable[[Any], Config]) -> Config:
@@ -251,7 +195,7 @@ def _from_file(stored: Any, validate: Callable[[Any], Config]) -> Config:
         # Config takes the first part of each role, so these only fill gaps.
         unknown = [
             {"role": role, "name": name, "digest": UNKNOWN}
-            for role in ROLES
+            for role in NAMED
             if isinstance(name := stored.get(role), str) and not is_our_name(role, name)
         ]
         stored = {**stored, "parts": [*parts, *unknown]}

@@ -25,10 +25,8 @@ def encode(
 ) -> Tensor:
     """What `encoder` makes of each input, on the pool's device. Those not `used` are left at 0."""
     used = torch.arange(len(pool), device=pool.device) if used is None else used
-    singles, device = (
-        ImageTuples(pool, used[:, None], used, used),
-        next(encoder.parameters()).device,
-    )
+    singles = ImageTuples(pool, used[:, None], used, used)
+    device = next(encoder.parameters()).device
     rows = torch.arange(len(used)).split(_PICTURES if len(pool.shape) > 2 else _TEXTS)
     batches = tqdm(singles.batches(rows), "encoding", len(rows), False, disable=not progress)
     features = torch.empty(0)
@@ -42,18 +40,14 @@ def encode(
 
 def embed(texts: Sequence[str], name: str, device: torch.device, progress: bool) -> Tensor:
     """What the text encoder `name` makes of each text: (texts, width), on the CPU."""
-    encoder, rows = (
-        TextEncoder.named(name),
-        {text: row for row, text in enumerate(sorted({*texts}))},
-    )
+    encoder, rows = TextEncoder.named(name), {t: row for row, t in enumerate(sorted({*texts}))}
     vectors = encode(encoder.to(device), encoder.tokenize(list(rows)), progress)
     return vectors[[rows[text] for text in texts]]
 
 
 def as_features(data: Splits, backbone: Backbone, progress: bool) -> Splits:
     """`data`, which is on the backbone's device, with its features in place of each image."""
-    parts = [part for part in (data.train, data.test, data.unseen) if part is not None]
-    pools: dict[int, Tensor] = {}
+    parts, pools = data.parts.values(), dict[int, Tensor]()
 
     def encoded(part: ImageTuples) -> ImageTuples:
         if id(part.pool) not in pools:

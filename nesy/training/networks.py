@@ -13,8 +13,9 @@ from torch import Tensor, nn
 from nesy.datasets import ImageTuples
 from nesy.datasets.memory import check_memory
 from nesy.logic import NesyError
-from nesy.models import ConceptModel, LeNetEncoder, MLPEncoder
+from nesy.models import ConceptModel, MLPEncoder
 from nesy.models.wiring import Wiring, readers
+from nesy.settings import declared
 from nesy.training.config import Config
 from nesy.training.parts import name_of
 from nesy.training.trajectory import PROBE
@@ -46,13 +47,9 @@ def network(config: Config, inputs: Tensor) -> ConceptModel:
 
 def new_encoder(given: Any, inputs: Tensor) -> nn.Module:
     """A module may be pretrained, and is copied. A factory gives new weights each time."""
-    if given is MLPEncoder:
-        check_pixels(inputs)
-        return MLPEncoder(inputs)
-    if given is LeNetEncoder:
-        LeNetEncoder.check(inputs.shape[1:])
-        check_pixels(inputs)
-        return LeNetEncoder(*inputs.shape[1:3])
+    if declared(given, "for_inputs"):
+        made: nn.Module = given.for_inputs(inputs)
+        return made
     encoder = copy.deepcopy(given) if isinstance(given, nn.Module) else given()
     if not isinstance(encoder, nn.Module):
         raise NesyError(f"the encoder factory {name_of(given)} must return a torch.nn.Module")
@@ -88,22 +85,14 @@ def _check_hyperparameters(config: Config) -> None:
 
 
 def check_batches_fit(config: Config, shape: Sequence[int], examples: int) -> None:
-    """Refuse images so large that one batch, with LeNet's work on it, would not fit in memory."""
-    lenet = config.code_is("encoder", LeNetEncoder)
-    if lenet:
-        LeNetEncoder.check(shape)
-    elif config.frozen or len(shape) != 3:
+    """Refuse images so large that one batch, with the encoder's work on it, would not fit."""
+    if declared(encoder := config.code("encoder"), "bytes_per_pixel"):
+        costs = encoder.bytes_per_pixel(shape)
+    elif len(shape) == 3 and not config.frozen:
+        costs = (5 * shape[0],) * 2
+    else:
         return
-    channels, height, width = shape
-    # Bytes for each pixel, as measured: a training batch keeps more than one that is tested.
-    costs = (150 + 40 * channels, 100 + 35 * channels) if lenet else (5 * channels,) * 2
-    batches = (min(config.batch_size, examples), min(PROBE, examples))
+    batches, (_, height, width) = (min(config.batch_size, examples), min(PROBE, examples)), shape
     needed = len(config.program.inputs) * height * width * max(map(operator.mul, costs, batches))
-    what = f"training {'LeNet' if lenet else config.encoder} on images of {height}×{width}"
+    what = f"training {config.encoder} on images of {height}×{width}"
     check_memory(needed, what, "Use a smaller image size.")
-
-
-def check_pixels(inputs: Tensor) -> None:
-    """Refuse whole numbers of a type whose range is anyone's guess."""
-    if not inputs.is_floating_point() and inputs.dtype != torch.uint8:
-        raise NesyError(f"pixels must be floats, or uint8 from 0 to 255, not {inputs.dtype}")

@@ -50,7 +50,7 @@ def unwrapped(thing: Any) -> Any:
     return unwrapped(thing.func) if isinstance(thing, partial) else thing
 
 
-class Shipment:
+class PickledParts:
     """What each part is, for a sweep's workers.
 
     The user's code is pickled by value. So a worker needs no copy of its file, and cannot use an
@@ -66,7 +66,7 @@ class Shipment:
         return pickle.loads(self._content) if isinstance(self._content, bytes) else self._content
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Shipment, (self.packed,)
+        return PickledParts, (self.packed,)
 
     @cached_property
     def packed(self) -> bytes:

@@ -20,14 +20,15 @@ from nesy.datasets.images import Images, load_images
 from nesy.datasets.tables import feature_sheet, named_images, path_cells, pooled, read_paths
 from nesy.datasets.tuples import scaled
 from nesy.logic import NesyError
-from nesy.metrics.readings import Readings
+from nesy.metrics.model_outputs import Readings
 from nesy.models import MODELS, Backbone
+from nesy.models.lenet import check_pixels
 from nesy.models.pretrained import Frozen
 from nesy.runs import choose_device
 from nesy.runs.devices import repeatable
 from nesy.runs.writing import Folder
 from nesy.training.config import Config
-from nesy.training.networks import check_pixels, network
+from nesy.training.networks import network
 from nesy.training.parts import UNKNOWN
 from nesy.training.saving import About, read_model, write_model
 from nesy.training.trajectory import PROBE
@@ -51,6 +52,8 @@ class Predictor:
     None for a file that does not say, whose images each go by their own type."""
     features: Features = ()
     """For each input, the columns of a table that it was trained on."""
+    scales_arrays: bool = True
+    """False for a model that learned an .npz's grey images, one array an input, from 0 to 255."""
 
     @torch.no_grad()
     def predict(self, inputs: Any, *, progress: bool = False) -> Readings:
@@ -93,9 +96,8 @@ class Predictor:
         state = self.config.procedure.state(model.model if isinstance(model, Frozen) else model)
         design = self.config.backbone.design if self.config.backbone else None
         scales = None if self.scales is None else dict(self.scales)
-        about = About(
-            self.config, (*self.shape,), self.tokens, state, scales, self.features, design
-        )
+        inputs = (self.config, (*self.shape,), self.tokens)
+        about = About(*inputs, state, scales, self.features, design, self.scales_arrays)
         write_model(path, about, model.state_dict())
         return path
 
@@ -113,7 +115,9 @@ class Predictor:
     def _file(self, path: Path, progress: bool) -> Inputs:
         program = self.config.program
         if is_archive(path):
-            return self._tensor(inputs_of(program, path, read_arrays(path)))
+            inputs = inputs_of(program, path, arrays := read_arrays(path))
+            unscaled = not self.scales_arrays and len(self.shape) == 2 and "inputs" not in arrays
+            return self._tensor(inputs.float() if unscaled else inputs)
         if self.features:
             return self._tensor(read_features(feature_sheet(path, self.features), self.features))
         sheet = read_paths(path, program)
@@ -164,10 +168,10 @@ def load_model(
         with repeatable(0, torch.device("cpu")):
             built = _untrained(config, inputs, about.mixture, weights)
         built.load_state_dict(weights)
-    except (RuntimeError, KeyError, ValidationError) as error:
+    except (RuntimeError, KeyError, TypeError, ValidationError) as error:
         raise NesyError(f"the weights in {path} do not fit the model: {error}") from None
-    built = built.to(target).eval()
-    return Predictor(built, config, about.shape, about.tokens, about.scales, about.features)
+    inputs_are = (about.shape, about.tokens, about.scales, about.features, about.scales_arrays)
+    return Predictor(built.to(target).eval(), config, *inputs_are)
 
 
 def _untrained(config: Config, inputs: Tensor, state: Any, weights: dict[str, Tensor]) -> nn.Module:

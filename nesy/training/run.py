@@ -11,10 +11,10 @@ from nesy.logic import NesyError
 from nesy.metrics import Learned, Metrics, Reliability
 from nesy.runs import Environment
 from nesy.runs.writing import Folder
-from nesy.settings import SETTINGS
+from nesy.settings import OF_METHODS
 from nesy.training.config import StoredConfig
 from nesy.training.predictor import Predictor
-from nesy.training.scoring import Sight, mean_divergence
+from nesy.training.scoring import OcclusionGroup, mean_divergence
 from nesy.training.trajectory import StoredTrajectory
 
 _SHOWN = {
@@ -58,7 +58,7 @@ class Run:
     """The trained module, from `train` only. Records hold no weights."""
     unseen: StoredMetrics | None = None
     """On the worlds outside the support, where there are any."""
-    sights: tuple[Sight, ...] = ()
+    sights: tuple[OcclusionGroup, ...] = ()
     """With occlusion, the model's belief beside the true posterior."""
     merged: tuple[str, ...] | None = None
     """For a `remapping-mixture`, the concepts in which its network has merged values."""
@@ -98,7 +98,7 @@ class Run:
         """The run as one flat row, for JSON and CSV."""
         config = self.config
         unseen = asdict(self.unseen) if self.unseen else dict.fromkeys(asdict(self.metrics))
-        settings = {name: getattr(config, name) for name in SETTINGS}
+        settings = config.in_effect | {name: getattr(config, name) for name in OF_METHODS}
         exact = self.exact
         if exact is None and config.has("model"):
             exact = config.network.is_exact(config.program)

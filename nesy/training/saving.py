@@ -35,6 +35,7 @@ class About:
     scales: dict[str, tuple[float, float]] | None = None
     features: tuple[tuple[str, ...], ...] = ()
     backbone: Design | None = None
+    scales_arrays: bool = False
 
 
 def write_model(path: Path, about: About, state: Mapping[str, Tensor]) -> None:

@@ -1,6 +1,6 @@
 """A trained model on its test sets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,16 +8,22 @@ import torch
 from torch import Tensor, nn
 
 from nesy.datasets import ImageTuples, Occlusion, Splits
+from nesy.datasets.cells import contradictions
 from nesy.logic import Program
 from nesy.metrics import Metrics, Predictions, Reliability, learned, learned_remapping, macro_f1
+from nesy.training.concept_labels.supervision import labelled_inputs
 from nesy.training.config import Config
-from nesy.training.trajectory import PROBE, predict
+from nesy.training.trajectory import predict, predicted_labels
 
 _EMPTY = Reliability((), (), ())
+_SAMPLED = (
+    "These figures are estimates from samples of each example's worlds. The most probable label is "
+    "the commonest among them, and is not found exactly."
+)
 
 
 @dataclass(frozen=True)
-class Sight:
+class OcclusionGroup:
     """The test examples that show the same values, with -1 for a covered digit."""
 
     shown: tuple[int, ...]
@@ -30,19 +36,25 @@ class Sight:
     """The mean of KL(posterior ‖ model) over the examples, in nats."""
 
 
-def mean_divergence(sights: Sequence[Sight]) -> float | None:
+def mean_divergence(sights: Sequence[OcclusionGroup]) -> float | None:
     """The divergence over all the examples of `sights`. None for none."""
     total = sum(sight.count for sight in sights)
     return sum(sight.count * sight.divergence for sight in sights) / total if total else None
 
 
-def score(model: nn.Module, config: Config, data: Splits) -> dict[str, Any]:
-    """The fields of a `Run` that testing gives."""
+@torch.no_grad()
+def score(
+    model: nn.Module, config: Config, data: Splits, labelled: ImageTuples | None
+) -> dict[str, Any]:
+    """The fields of a `Run` that follow from its trained model."""
     program, hiding = config.program, config.hiding
     metrics, predictions = _measure(model, program, data.test)
     found: dict[str, Any] = {
         "metrics": metrics,
-        "exact": _is_exact(model, data.test),
+        "exact": bool(model(data.test[:1].images).exact),
+        "labelled": labelled_inputs(program, labelled) if labelled else 0,
+        "left_out": data.left_out,
+        **config.procedure.report(model),
         "unseen": None if data.unseen is None else _measure(model, program, data.unseen)[0],
         "concept_reliability": predictions.concept_reliability if predictions else _EMPTY,
         "world_reliability": predictions.world_reliability if predictions else _EMPTY,
@@ -54,15 +66,30 @@ def score(model: nn.Module, config: Config, data: Splits) -> dict[str, Any]:
         visible = (shown >= 0).all(1)
         predictions = predictions.take(visible) if visible.any() else None
     found["learned"] = learned_remapping(predictions, program) if predictions else learned.UNKNOWN
-    return found
+    notes = (
+        *program.notes,
+        *data.notes,
+        *found.get("notes", ()),
+        *_fit_note(config, data, metrics),
+    )
+    return found | {"notes": notes if found["exact"] else (*notes, _SAMPLED)}
 
 
-@torch.no_grad()
-def _is_exact(model: nn.Module, examples: ImageTuples) -> bool:
-    return bool(model(examples[:1].images).exact)
+def _fit_note(config: Config, data: Splits, metrics: Metrics) -> Iterator[str]:
+    """Say so if the model has not halved the errors of always giving the commonest label."""
+    commonest = int(data.test.labels.bincount().max()) / len(data.test)
+    if commonest > 0.99 or len(data.train.labels.unique()) < 2:
+        yield (
+            "Nearly every example has the same label, so the labels teach little and their "
+            "accuracy shows nothing. The setting balance draws or weighs the labels evenly."
+        )
+    elif metrics.label_accuracy < (1 + commonest) / 2 and not config.hiding:
+        yield (
+            f"It did not fit the labels well: always giving the commonest gets {commonest:.0%}. "
+            f"Try more than {config.epochs} epochs, another rate than {config.lr:g}, or more data."
+        )
 
 
-@torch.no_grad()
 def _measure(
     model: nn.Module, program: Program, examples: ImageTuples
 ) -> tuple[Metrics, Predictions | None]:
@@ -70,21 +97,16 @@ def _measure(
     known = (examples.worlds >= 0).all(1)
     predictions = predict(model, program, examples.take(known)) if known.any() else None
     metrics = predictions.metrics if predictions else Metrics(0.0)
-    if known.all() and _follows(program, examples):
+    if known.all() and not contradictions(program, examples.labels, examples.worlds):
         return metrics, predictions
-    model.eval()
-    batches = (examples[start : start + PROBE] for start in range(0, len(examples), PROBE))
-    answers = torch.cat([model(x).label_probs(program).argmax(1) for x, _, _ in batches]).cpu()
-    labels = examples.labels.cpu()
+    labels, answers = examples.labels.cpu(), predicted_labels(model, program, examples)
     right = (answers == labels).double().mean().item()
     return replace(metrics, label_accuracy=right, label_f1=macro_f1(labels, answers)), predictions
 
 
-def _follows(program: Program, examples: ImageTuples) -> bool:
-    return list(map(program.leaf, examples.worlds.tolist())) == examples.labels.tolist()
-
-
-def _sights(predictions: Predictions, hiding: Occlusion, shown: Tensor) -> tuple[Sight, ...]:
+def _sights(
+    predictions: Predictions, hiding: Occlusion, shown: Tensor
+) -> tuple[OcclusionGroup, ...]:
     views, groups = shown.unique(dim=0, return_inverse=True)
     sights = []
     for index, (view, truth) in enumerate(zip(views, hiding.posterior(views), strict=True)):
@@ -93,6 +115,6 @@ def _sights(predictions: Predictions, hiding: Occlusion, shown: Tensor) -> tuple
         rows = (truth, log_table.exp().mean(0))
         posterior, belief = (tuple(round(p, 4) for p in row.tolist()) for row in rows)
         sights.append(
-            Sight((*view.tolist(),), len(log_table), posterior, belief, divergence.item())
+            OcclusionGroup((*view.tolist(),), len(log_table), posterior, belief, divergence.item())
         )
     return tuple(sights)

@@ -1,9 +1,9 @@
 """A user's own data in a config."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from nesy.datasets import Splits, array_file, image_folder, image_table, layouts, tensor_splits
 from nesy.datasets.arrays import inputs_of, is_archive, read_arrays
@@ -16,36 +16,36 @@ from nesy.settings import Settings
 from nesy.training.parts import Part
 
 
-class Inputs(NamedTuple):
-    """What some data says of the network that is to read it."""
-
-    program: Program
-    """With the inputs that the data has."""
-    are_features: bool = False
-    are_ambiguous: bool = False
-
-
-def as_source(data: Any) -> Any:
+def as_source(program: Program, data: Any) -> Any:
     """A folder's or a file's path, `Splits`, a tuple of tensors, or a large `Dataset`."""
     if isinstance(data, str | os.PathLike):
-        return Path(data).expanduser()
+        return layouts.table_in(program, Path(data).expanduser())
     return data if isinstance(data, Splits) else as_tensors(data)
 
 
-def inputs_in(program: Program, source: Any, features: str | None) -> Inputs:
-    """Look at a source's header or shape."""
+def fields_for(given: Program, source: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The program with the inputs that the data has, its family, and an encoder for features."""
+    encoder, family, features = map(settings.get, ("encoder", "family", "features"))
     if isinstance(source, Path) and not is_archive(source):
-        table = program if source.is_dir() else layouts.for_table(program, source, features)
-        return Inputs(table, features is not None)
-    if isinstance(source, Path):
-        shape = tuple(inputs_of(program, source, read_arrays(source)).shape[1:])
-    elif isinstance(source, Splits):
-        shape = (source.train.indices.shape[1], *source.train.pool.shape[1:])
+        program = given if source.is_dir() else layouts.for_table(given, source, features)
     else:
-        shape = example_shape(source)
-    program = layouts.for_shape(program, shape)
-    vectors = len(layouts.with_inputs_axis(program, shape)) == 2
-    return Inputs(program, vectors, layouts.is_ambiguous(program, shape))
+        program = layouts.for_shape(given, shape := _example_shape(given, source))
+        features = len(layouts.with_inputs_axis(program, shape)) == 2
+        if layouts.is_ambiguous(program, shape) and encoder in ("lenet", "mlp"):
+            raise NesyError(layouts.EITHER_AXIS)
+    return {
+        "program": program,
+        "family": "shared" if program is not given and family == given.family else family,
+        "encoder": "mlp" if features and encoder == "lenet" else encoder,
+    }
+
+
+def _example_shape(program: Program, source: Any) -> tuple[int, ...]:
+    if isinstance(source, Splits):
+        return source.train.indices.shape[1], *source.train.pool.shape[1:]
+    if isinstance(source, Path):
+        source = (inputs_of(program, source, read_arrays(source)),)
+    return example_shape(source)
 
 
 def files_of(program: Program, path: Path, features: object = None) -> Iterator[Path]:
@@ -57,10 +57,10 @@ def files_of(program: Program, path: Path, features: object = None) -> Iterator[
         yield from () if features or is_archive(path) else named_files(path, program)
 
 
-def data_part(settings: Settings, source: Any) -> Part:
+def data_part(program: Program, source: Any, features: str | None) -> Part:
     if isinstance(source, Path):
         path = source.absolute()
-        files = files_of(settings.program, path, settings.features)
+        files = files_of(program, path, features)
         content = {(os.path.relpath(file, path), file_digest(file)) for file in files}
         return Part("data", path.name, Fingerprint(content).digest, path)
     name = source.name if isinstance(source, Splits) else tensors_name(source)

@@ -10,21 +10,20 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call, stack_module_state
 
-from nesy.datasets import ImageTuples
 from nesy.datasets.streamed import Pool
 from nesy.datasets.tuples import scaled
 from nesy.distributions import ConceptDistribution, Factorised, Table
 from nesy.distributions.placement import mirrored, upload
 from nesy.metrics import Predictions
-from nesy.models import ConceptModel, LeNetEncoder
+from nesy.models import ConceptModel
 from nesy.runs import Environment
 from nesy.runs.devices import repeatable
+from nesy.settings import declared
 from nesy.training.config import Config
-from nesy.training.fitting import outcome, splits_of, trainer_for, training_examples
-from nesy.training.loop import Batch, Term, descend, total
-from nesy.training.methods import Method
+from nesy.training.fit import splits_of, trainer_for, training_examples
 from nesy.training.run import Run
-from nesy.training.trainer import Trainer, differentiable
+from nesy.training.scoring import score
+from nesy.training.trainer import Batch, Term, Trainer, total, update
 from nesy.training.trajectory import Recorder, check_finite
 
 GPU_STACK = 20
@@ -42,11 +41,11 @@ def stacks(configs: Sequence[Config], most: int) -> list[tuple[Config, ...]]:
 def _stackable(config: Config) -> bool:
     """Is it one exact network that allows it, on one pool and as many examples for every seed?"""
     program, network = config.program, config.network
-    single = config.code_is("method", Method) and network.objective is ConceptModel.objective
-    ours = config.encoder == "lenet" and not any(map(config.part, ("optimiser", "data")))
+    parts = (network, *map(config.code, ("method", "encoder", "optimiser")))
+    willing = all(declared(part, "stackable") for part in parts)
+    plain = network.objective is ConceptModel.objective and network.is_exact(program)
     uneven = program.partial or len(set(program.sizes)) > 1 or config.balance or config.hiding
-    dealt = uneven or program.has_scenes
-    return single and network.stackable and network.is_exact(program) and ours and not dealt
+    return willing and plain and not (uneven or program.has_scenes or config.data)
 
 
 class Stack:
@@ -86,8 +85,8 @@ class Stack:
 
     def _flag(self, stacked: bool) -> None:
         for module in self.networks[0].modules():
-            if isinstance(module, LeNetEncoder):
-                module.stacked = stacked
+            if declared(type(module), "stacked") is not None:
+                vars(module)["stacked"] = stacked
 
 
 class StackedObjective:
@@ -96,17 +95,17 @@ class StackedObjective:
     def __init__(
         self, stack: Stack, trainers: Sequence[Trainer], terms: Sequence[list[Term]]
     ) -> None:
-        self.stack, self.examples = stack, trainers[0].examples
+        self.stack, self.pool = stack, trainers[0].examples.pool
         self.indices = torch.stack([trainer.examples.indices for trainer in trainers])
         self.labels = torch.stack([trainer.examples.labels.cpu() for trainer in trainers])
         self.shared = [term for term in terms[0] if term.per_example]
         self.apart = [[term for term in own if not term.per_example] for own in terms]
 
-    def __call__(self, rows: Tensor, step: int) -> Tensor:
+    def __call__(self, rows: Tensor, step: int) -> Tensor | float:
         """`rows` has shape (seeds, batch)."""
         stack, device, labels = self.stack, self.indices.device, self.labels.gather(1, rows)
         rows = upload(rows, device)
-        images = _images(self.examples, self.indices.take_along_dim(rows[:, :, None], 1))
+        images = scaled(self.pool[self.indices.take_along_dim(rows[:, :, None], 1)])
         outputs = stack(images)
 
         def batch(first: int, last: int) -> Batch:
@@ -120,7 +119,7 @@ class StackedObjective:
         for seed, terms in enumerate(self.apart):
             if terms:
                 loss = loss + total(terms, batch(seed, seed + 1))
-        return differentiable(loss)
+        return loss
 
 
 def fit_stacked(configs: Sequence[Config], device: torch.device) -> list[Run]:
@@ -137,7 +136,7 @@ def fit_stacked(configs: Sequence[Config], device: torch.device) -> list[Run]:
     with repeatable(config.seed, device), torch.enable_grad():
         stack = Stack(networks, program.sizes)
         recorders = [Recorder(program, data.test, trainers[0].steps) for data in splits]
-        probes = _images(splits[0].test, torch.stack([r.probe.indices for r in recorders]))
+        probes = scaled(splits[0].test.pool[torch.stack([r.probe.indices for r in recorders])])
         truths = [recorder.probe.worlds.cpu() for recorder in recorders]
 
         @torch.no_grad()
@@ -146,29 +145,19 @@ def fit_stacked(configs: Sequence[Config], device: torch.device) -> list[Run]:
             for recorder, found, worlds in zip(recorders, stack(probes).cpu(), truths, strict=True):
                 recorder.note(Predictions.of(stack.distribution(found), program, worlds), step)
 
-        def shuffle() -> Tensor:
-            return torch.stack([trainer.shuffle() for trainer in trainers])
-
         terms = [trainer.objective(net) for trainer, net in zip(trainers, networks, strict=True)]
         optimiser = trainers[0].optimiser(stack.weights.values())
-        observe(0)
-        for step in descend(config, optimiser, shuffle, StackedObjective(stack, trainers, terms)):
-            if step in recorders[0].due:
-                observe(step)
-        outcomes = list(map(outcome, stack.unstacked(), configs, splits, trainers))
-    seconds, environment = (time.perf_counter() - started) / len(configs), Environment.of(device)
+        objective = StackedObjective(stack, trainers, terms)
+        observe(step := 0)
+        for epoch in range(config.epochs):
+            for rows in torch.stack([t.shuffle() for t in trainers]).split(config.batch_size, 1):
+                update(optimiser, objective(rows, step), config.rate(epoch))
+                if (step := step + 1) in recorders[0].due:
+                    observe(step)
+        labelled = [trainer.labelled for trainer in trainers]
+        scores = list(map(score, stack.unstacked(), configs, splits, labelled))
+    seconds = round((time.perf_counter() - started) / len(configs), 2)
     return [
-        Run(
-            c,
-            **found,
-            trajectory=r.trajectory(),
-            environment=environment,
-            seconds=round(seconds, 2),
-        )
-        for c, found, r in zip(configs, outcomes, recorders, strict=True)
+        Run(c, **s, trajectory=r.trajectory(), environment=Environment.of(device), seconds=seconds)
+        for c, s, r in zip(configs, scores, recorders, strict=True)
     ]
-
-
-def _images(examples: ImageTuples, indices: Tensor) -> Tensor:
-    """Every seed's examples come from the same pool."""
-    return scaled(examples.pool[indices])

@@ -15,8 +15,8 @@ from nesy.runs.store import Record
 from nesy.runs.sweeps import default_jobs, run_groups
 from nesy.runs.writing import Folder, write_csv
 from nesy.training.config import Config
-from nesy.training.fitting import fit
-from nesy.training.parts import Part, Shipment
+from nesy.training.fit import fit
+from nesy.training.parts import Part, PickledParts
 from nesy.training.run import Run
 from nesy.training.sources import data_part
 from nesy.training.stacked import GPU_STACK, fit_stacked, stacks
@@ -53,12 +53,12 @@ def sweep(
         """The user's code and data travel once, with the worker's function."""
         groups = [tuple(config.holding({}) for config in some) for some in stacks(missing, most)]
         if cluster or min(jobs, len(groups)) > 1:
-            shipment.packed  # noqa: B018 (an error is clearer here than in a pool's thread)
+            pickled.packed  # noqa: B018 (an error is clearer here than in a pool's thread)
         return groups
 
-    shipment = Shipment({part: part.thing for config in configs for part in config.parts})
+    pickled = PickledParts({part: part.thing for config in configs for part in config.parts})
     where: dict[str, Any] = {"jobs": jobs, "cluster": cluster, "progress": progress}
-    execute = partial(_records, device, shipment)
+    execute = partial(_records, device, pickled)
     found = run_groups(configs, execute, store, group=group, **where)
     # An equal program may have been recorded under another spelling.
     runs = [replace(run, config=config) for run, config in zip(found, configs, strict=True)]
@@ -86,12 +86,14 @@ def _up_to_date(configs: Iterable[Config]) -> list[Config]:
         for part in (part for part in config.parts if part not in current):
             thing = config.code(part.role)
             is_data = part.role == "data"
-            digest = data_part(config, thing).digest if is_data else Fingerprint(thing).digest
+            digest = (
+                data_part(config.program, thing, config.features) if is_data else Fingerprint(thing)
+            ).digest
             current[part] = replace(part, digest=digest)
     return [replace(c, parts=tuple(map(current.__getitem__, c.parts))) for c in configs]
 
 
-def _records(device: str, shipment: Shipment, configs: tuple[Config, ...]) -> list[Run]:
-    whole, target = [config.holding(shipment.things) for config in configs], choose_device(device)
+def _records(device: str, pickled: PickledParts, configs: tuple[Config, ...]) -> list[Run]:
+    whole, target = [config.holding(pickled.things) for config in configs], choose_device(device)
     runs = fit_stacked(whole, target) if len(whole) > 1 else [fit(whole[0], target)]
     return [replace(run, config=run.config.holding({}), model=None, data=None) for run in runs]

@@ -1,9 +1,10 @@
-"""What a method trains with: new networks, their objective, and the loop on a run's examples."""
+"""What a method trains with: new networks, the terms of their objective, and the training loop."""
 
+import copy
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -11,15 +12,41 @@ from torch.optim import Optimizer
 
 from nesy import losses
 from nesy.datasets import ImageTuples
+from nesy.distributions import ConceptDistribution
 from nesy.distributions.placement import mirrored, upload
 from nesy.logic import NesyError
 from nesy.models import ConceptModel
-from nesy.settings import Settings
-from nesy.training.loop import Batch, Term, descend, total
-from nesy.training.prototypes import Rehearsal
-from nesy.training.trajectory import PROBE
+from nesy.settings import Settings, declared
+from nesy.training.concept_labels.prototypes import ConceptLabelLoss
+from nesy.training.trajectory import in_batches, predicted_labels
 
-Observer = Callable[[nn.Module, int], object]
+
+class Batch(NamedTuple):
+    """What a term of the objective sees."""
+
+    concepts: ConceptDistribution
+    images: Tensor
+    labels: Tensor
+    rows: Tensor
+    """The examples' places in the training set."""
+    network: Callable[[Tensor], ConceptDistribution]
+    """The network that gave `concepts`, for a term that shows it other images."""
+    step: int
+    """Updates so far."""
+
+
+@dataclass(frozen=True)
+class Term:
+    """`value` gives one number, or one for each example. Their mean is weighed by `weight`."""
+
+    name: str
+    value: Callable[[Batch], Tensor]
+    weight: float = 1.0
+    until: float = math.inf
+    """The step at which it stops counting."""
+    per_example: bool = False
+    """True if no example's value depends on another's, or on the seed. Stacked seeds then share
+    one call."""
 
 
 def _batch_order() -> torch.Generator:
@@ -39,65 +66,67 @@ class Trainer:
     optimiser: Callable[[Iterable[Tensor]], Optimizer]
     labelled: ImageTuples | None = None
     """Examples with concept labels."""
-    observe: Observer = lambda *_: None
+    observe: Callable[[nn.Module, int], object] = lambda *_: None
     """Sees the model before the first update, and after each."""
     step: int = 0
     """Updates so far, over all the networks."""
+    validation: ImageTuples | None = None
+    """Examples on which the setting `keep_best` chooses an epoch."""
     _order: torch.Generator = field(default_factory=_batch_order, init=False)
-
-    @property
-    def steps(self) -> int:
-        """Updates for one network."""
-        return steps_of(self.settings, self.examples)
 
     def objective(
         self, network: ConceptModel, loss: losses.Loss | None = None, entropy: float = 0
     ) -> list[Term]:
         """The terms that the settings ask for. A method may bring a `loss` and a default weight."""
-        settings, loss = self.settings, loss or self.loss
-        weights = self._label_weights()
-        shared = loss in (losses.semantic, losses.uniform_kl) and weights is None
+        settings, loss, weights = self.settings, loss or self.loss, self._label_weights()
+
+        def label_loss(batch: Batch) -> Tensor:
+            # Unless the model overrides it, this is loss(concepts, program, labels).
+            value = network.objective(loss, batch.concepts, settings.program, batch.labels)
+            _check_loss(value, batch, weighed=weights is not None)
+            return value if weights is None else value * weights[batch.labels]
+
+        per_example = declared(loss, "per_example", False) and weights is None
         terms = [
-            Term("loss", partial(self._loss, network, loss, weights), per_example=shared),
+            Term("loss", label_loss, per_example=per_example),
             entropy_term(entropy if settings.entropy is None else settings.entropy),
             Term("reconstruction", self._reconstruction, settings.reconstruction),
         ]
         if self.labelled:
-            rehearsal = Rehearsal(settings, self.labelled)
-            terms.append(Term("concept labels", lambda batch: rehearsal(batch.network)))
+            supervised = ConceptLabelLoss(settings, self.labelled)
+            terms.append(Term("concept labels", lambda batch: supervised(batch.network)))
         return [term for term in terms if term.weight]
 
     def fit(
         self, network: nn.Module, terms: Sequence[Term], whole: nn.Module | None = None
     ) -> None:
         """Train `network` on `terms`. The observer sees the `whole` model that it is a part of."""
-        device, all_labels = self.examples.device, self.examples.labels.cpu()
-        whole = network if whole is None else whole
-        ahead: Iterator[Tensor] = iter(())
-
-        def shuffle() -> Tensor:
-            """Inputs that are not in memory are read ahead, in the epoch's order."""
-            nonlocal ahead
-            order = self.shuffle()
-            ahead = self.examples.batches(order.split(self.settings.batch_size))
-            return order
-
-        def objective(rows: Tensor, step: int) -> Tensor:
-            # The observer may have left it in evaluation mode.
-            if not network.training:
-                network.train()
-            labels, rows = mirrored(all_labels[rows], device), upload(rows, device)
-            images = next(ahead)
-            loss = total(terms, Batch(network(images), images, labels, rows, network, step))
-            return differentiable(loss)
-
-        if self.step == 0:
+        settings, device, first = self.settings, self.examples.device, self.step
+        all_labels, whole = self.examples.labels.cpu(), network if whole is None else whole
+        if first == 0:
             self.observe(whole, 0)
-        network.train()
-        optimiser = self.optimiser(network.parameters())
-        for _ in descend(self.settings, optimiser, shuffle, objective):
-            self.step += 1
-            self.observe(whole, self.step)
+        optimiser, best, kept = self.optimiser(network.train().parameters()), 0, None
+        for epoch in range(settings.epochs):
+            batches = self.shuffle().split(settings.batch_size)
+            for rows, images in zip(batches, self.examples.batches(batches), strict=True):
+                if not network.training:  # It has been evaluated since the last step.
+                    network.train()
+                labels, rows = mirrored(all_labels[rows], device), upload(rows, device)
+                batch = Batch(network(images), images, labels, rows, network, self.step - first)
+                update(optimiser, total(terms, batch), settings.rate(epoch))
+                self.step += 1
+                self.observe(whole, self.step)
+            if settings.keep_best and self.validation:
+                answers = predicted_labels(network, settings.program, self.validation)
+                if (right := int((answers == self.validation.labels.cpu()).sum())) >= best:
+                    best, kept = right, copy.deepcopy(network.state_dict())
+        if kept:
+            network.load_state_dict(kept)
+
+    @property
+    def steps(self) -> int:
+        """Updates for one network."""
+        return steps_of(self.settings, self.examples)
 
     def shuffle(self) -> Tensor:
         """The order of the examples in the next epoch, on the CPU."""
@@ -105,8 +134,7 @@ class Trainer:
 
     def images(self) -> Iterator[Tensor]:
         """Every training example's inputs, in order, a batch at a time."""
-        for start in range(0, len(self.examples), PROBE):
-            yield self.examples[start : start + PROBE].images
+        return (batch.images for batch in in_batches(self.examples))
 
     def _label_weights(self) -> Tensor | None:
         """Weights with a mean of 1, under which every label counts the same in a user's data."""
@@ -117,25 +145,24 @@ class Trainer:
         return weights.to(self.examples.device)
 
     def _reconstruction(self, batch: Batch) -> Tensor:
-        images, program = batch.images, self.settings.program
-        if program.has_scenes:
-            inputs = zip(program.inputs.values(), images.unbind(1), strict=True)
-            shown = {concept: image for block, image in inputs for concept in block}
-            images = torch.stack([shown[concept] for concept in sorted(shown)], 1)
-        return losses.reconstruction(batch.concepts, images)
+        shown = torch.stack([batch.images[:, i] for i in self.settings.program.carriers], 1)
+        return losses.reconstruction(batch.concepts, shown)
 
-    def _loss(
-        self, network: ConceptModel, loss: losses.Loss, weights: Tensor | None, batch: Batch
-    ) -> Tensor:
-        value = network.objective(loss, batch.concepts, self.settings.program, batch.labels)
-        if not isinstance(value, Tensor) or value.shape not in ((), batch.labels.shape):
-            found = f"shape {(*value.shape,)}" if isinstance(value, Tensor) else repr(value)
-            raise NesyError(f"a loss must return a tensor of shape (batch,), and not {found}")
-        if weights is None:
-            return value
-        if not value.ndim:
-            raise NesyError("to weigh rare labels, the loss must return a number for each example")
-        return value * weights[batch.labels]
+
+def total(terms: Iterable[Term], batch: Batch) -> Tensor | float:
+    """Σ weight · mean(value), over the terms that count at this step."""
+    return sum(t.weight * t.value(batch).mean() for t in terms if batch.step < t.until)
+
+
+def update(optimiser: Optimizer, loss: Tensor | float, rate: float) -> None:
+    """One step of gradient descent."""
+    if not isinstance(loss, Tensor) or not loss.requires_grad:
+        raise NesyError("the loss has no gradient: it must follow from the model's distribution")
+    for group in optimiser.param_groups:
+        group["lr"] = rate
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()
 
 
 def steps_of(settings: Settings, examples: ImageTuples) -> int:
@@ -143,11 +170,13 @@ def steps_of(settings: Settings, examples: ImageTuples) -> int:
     return settings.epochs * math.ceil(len(examples) / settings.batch_size)
 
 
-def differentiable(loss: Tensor | float) -> Tensor:
-    if not isinstance(loss, Tensor) or not loss.requires_grad:
-        raise NesyError("the loss has no gradient: it must follow from the model's distribution")
-    return loss
-
-
 def entropy_term(weight: float, until: float = math.inf) -> Term:
     return Term("entropy", lambda batch: losses.entropy_gap(batch.concepts), weight, until)
+
+
+def _check_loss(value: object, batch: Batch, weighed: bool) -> None:
+    if not isinstance(value, Tensor) or value.shape not in ((), batch.labels.shape):
+        found = f"shape {(*value.shape,)}" if isinstance(value, Tensor) else repr(value)
+        raise NesyError(f"a loss must return a tensor of shape (batch,), and not {found}")
+    if weighed and not value.ndim:
+        raise NesyError("to weigh rare labels, the loss must return a number for each example")

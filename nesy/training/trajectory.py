@@ -1,14 +1,17 @@
 """What a model believed as it trained, on a small fixed set of test examples."""
 
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 import torch
 from pydantic import TypeAdapter, WrapValidator
 from torch import Tensor, nn
+from tqdm.auto import tqdm
 
-from nesy.datasets import ImageTuples
+from nesy.datasets import Example, ImageTuples
 from nesy.logic import NesyError, Program, World
 from nesy.metrics import Predictions
 from nesy.runs.archive import Later
@@ -75,12 +78,34 @@ class Recorder:
 
     def __init__(self, program: Program, test: ImageTuples, steps: int) -> None:
         self.program, self.probe = program, test.take((test.worlds >= 0).all(1)).head(PROBE)
+        self.steps, self.training_seconds = steps, 0.0
         self.due = {round(steps * i / SNAPSHOTS) for i in range(SNAPSHOTS + 1)}
         self.drawn = program.world_count <= DRAWN_WORLDS
         self.snapshots: list[Snapshot] = []
 
-    def take(self, model: nn.Module, step: int) -> Snapshot | None:
-        return self.note(predict(model, self.program, self.probe), step) if self.probe else None
+    @contextmanager
+    def watching(self, progress: bool, watch: Callable[[Snapshot], object] | None) -> Iterator[Any]:
+        """Gives the observer of a training, and times that training without its snapshots."""
+        # On a CPU, other work on the machine should not count towards a model's cost.
+        clock = time.thread_time if self.probe.device.type == "cpu" else time.perf_counter
+        # Nor should the second that a process's first optimiser spends on imports.
+        torch.optim.Adam([torch.zeros(1, requires_grad=True)]).zero_grad()
+
+        def observe(model: nn.Module, step: int, last: bool = False) -> None:
+            bar.update(step - bar.n)
+            if last or (step in self.due and step < self.steps):
+                self.training_seconds += clock()
+                check_finite(model.parameters(), step)
+                if self.probe:
+                    snapshot = self.note(predict(model, self.program, self.probe), step)
+                    if watch is not None:
+                        watch(snapshot)
+                self.training_seconds -= clock()
+
+        self.training_seconds -= clock()
+        with tqdm(total=self.steps, unit="step", leave=False, disable=not progress) as bar:
+            yield observe
+        self.training_seconds += clock()
 
     def note(self, predictions: Predictions, step: int) -> Snapshot:
         """Keep a snapshot of predictions on the probe."""
@@ -112,12 +137,19 @@ def check_finite(numbers: Iterable[Tensor], step: int) -> None:
 @torch.no_grad()
 def predict(model: nn.Module, program: Program, examples: ImageTuples) -> Predictions:
     """Run `model` in evaluation mode over `examples`, a batch at a time."""
-    model.eval()
-    batches = []
-    for start in range(0, len(examples), PROBE):
-        images, _, worlds = examples[start : start + PROBE]
-        batches.append(Predictions.of(model(images), program, worlds))
-    return Predictions.join(batches)
+    batches = in_batches(examples)
+    return Predictions.join([Predictions.of(model.eval()(x), program, c) for x, _, c in batches])
+
+
+@torch.no_grad()
+def predicted_labels(model: nn.Module, program: Program, examples: ImageTuples) -> Tensor:
+    """Each example's most probable label, on the CPU. It needs no true concepts."""
+    answers = (model.eval()(x).label_probs(program).argmax(1) for x, _, _ in in_batches(examples))
+    return torch.cat(list(answers)).cpu()
+
+
+def in_batches(examples: ImageTuples) -> Iterator[Example]:
+    return (examples[start : start + PROBE] for start in range(0, len(examples), PROBE))
 
 
 def _rounded(numbers: Tensor) -> Any:

@@ -12,8 +12,7 @@ from typing import Any
 from nesy.logic import Analysis, LimitError, NesyError, Program, Remapping, analyse, report
 from nesy.logic.tasks import TASKS, TWO_BIT_PROGRAMS
 from nesy.widgets.drawings import drawing
-from nesy.widgets.lessons import WORLDS, lesson, named, stand_ins
-from nesy.widgets.sketches import has_names, sketch
+from nesy.widgets.remapping_diagram import has_names, sketch
 from nesy.widgets.states import (
     DEFAULT,
     before_ticks,
@@ -27,6 +26,7 @@ from nesy.widgets.states import (
     typed,
     with_ticks,
 )
+from nesy.widgets.training_spec import WORLDS, lesson, named, stand_ins
 
 SECONDS = 3
 ARROWS = 24

@@ -8,9 +8,9 @@ from nesy.experiments import recorded
 from nesy.logic import NesyError
 from nesy.logic.program import Program, Source, as_program
 from nesy.training import Run
+from nesy.widgets.animation import film, outcome
 from nesy.widgets.answers import split_of, two_bit_programs, two_bits
 from nesy.widgets.base import Widget, followers
-from nesy.widgets.films import film, outcome
 
 
 @final

@@ -3,13 +3,13 @@
 import threading
 from typing import Any
 
-from nesy.datasets.drawn import drawn_tuples
+from nesy.datasets.synthetic import drawn_tuples
 from nesy.logic import NesyError
 from nesy.runs import choose_device
 from nesy.training import Config, Run, Snapshot
-from nesy.training.fitting import fit
+from nesy.training.fit import fit
 from nesy.training.trajectory import Recorder
-from nesy.widgets import films
+from nesy.widgets import animation
 
 # Runs seed PyTorch's one global generator, so two at once would disturb each other.
 _one_at_a_time = threading.Lock()
@@ -27,7 +27,7 @@ class LiveRun:
         self.run: Run | None = None
         test = drawn_tuples(config.program, "test", seed=config.seed)
         trajectory = Recorder(config.program, test, 0).trajectory()
-        self.panels = films.panels(config.program, trajectory, test)
+        self.panels = animation.panels(config.program, trajectory, test)
         self._frames: list[dict[str, Any]] = []
         self._outcome: str | None = None
         self._stop = threading.Event()
@@ -46,7 +46,7 @@ class LiveRun:
         try:
             with _one_at_a_time:
                 self.run = fit(self.config, self.device, watch=self._watch)
-            self._outcome = films.outcome(self.run)
+            self._outcome = animation.outcome(self.run)
         except _StoppedError:
             self._outcome = "Stopped."
         except Exception as error:
@@ -55,6 +55,6 @@ class LiveRun:
             self._outcome = f"Training failed: {kind}{error}"
 
     def _watch(self, snapshot: Snapshot) -> None:
-        self._frames.append(films.frame(self.config.program, snapshot))
+        self._frames.append(animation.frame(self.config.program, snapshot))
         if self._stop.is_set():
             raise _StoppedError

@@ -12,7 +12,7 @@ from nesy.logic.rules import Rules, read_rules
 from nesy.logic.syntax import parse
 from nesy.logic.tasks import TASKS
 from nesy.logic.writing import expression_for
-from nesy.widgets.lessons import WORLDS
+from nesy.widgets.training_spec import WORLDS
 
 DEFAULT: dict[str, Any] = {
     "program": "a xor b",

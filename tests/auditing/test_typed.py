@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import nesy
-from nesy.auditing.networks import widening
+from nesy.auditing.identifiability import widening
 
 HEAD = """type shape = circle, square, triangle
 type colour = red, green, blue

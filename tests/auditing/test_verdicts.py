@@ -1,11 +1,16 @@
 """Each verdict, on a case where it should say yes and on one where it should say no."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 import nesy
 from benchmarks.planted import MODELS, plant
+from nesy.metrics import Readings
+from nesy.models import Factorised
 
 
 def bits(count, *ones, seed=0):
@@ -31,7 +36,7 @@ def test_planted_models_get_their_verdict(model, rare):
         case = plant(model, rare, seed)
         found = nesy.audit(case.program, case.predictions, case.worlds, case.labels)
         alone = nesy.audit(case.program, case.predictions, labels=case.labels)
-        if model == "right":
+        if model.startswith("right"):
             assert (found.distrust, found.honesty, found.learned.kind) == ((), "honest", "truth")
             assert rare or not alone.distrust
         elif model == "miscalibrated":
@@ -196,3 +201,65 @@ def test_a_tail_of_rare_labels_or_one_slip_spoils_no_verdict():
 def test_a_support_of_one_world_can_be_audited():
     program = nesy.Program("a + b", values=3, support=[(0, 0)])
     assert nesy.audit(program, [[1, 1]] * 50).distrust == ("a", "b")
+
+
+def test_slips_that_come_together_are_not_cleared_by_labels():
+    worlds, beta = bits(2000, *[0.5] * 4), "a + b + c + d"
+    found = nesy.audit(beta, worlds ^ bits(2000, 0.3, seed=1), labels=worlds.sum(1))
+    assert found.distrust == ("a", "b", "c", "d")
+    assert nesy.audit(beta, worlds, labels=worlds.sum(1)).distrust == ()
+
+
+def test_slips_that_no_label_could_show_need_true_values():
+    worlds, beta = bits(1000, *[0.5] * 3), "(a xor b) and c"
+    labels = labels_of(beta, worlds)
+    found = nesy.audit(beta, worlds, labels=labels)
+    assert found.distrust == ("a", "b")
+    assert "slips in a and b together change only 0% of the labels" in words(found)
+    some = np.where(np.arange(1000)[:, None] < 40, worlds, -1)
+    assert nesy.audit(beta, worlds, some, labels).distrust == ()
+
+
+def test_a_handful_of_rows_do_not_show_the_true_concepts():
+    worlds = bits(20, *[0.5] * 3)
+    read = worlds ^ (np.arange(20)[:, None] < 3)
+    assert nesy.audit("a + b + c", read, worlds).learned.kind == "unknown"
+    assert nesy.audit("a + b + c", worlds, worlds).learned.kind == "truth"
+
+
+@pytest.mark.parametrize(("times", "kind"), [(3, "unknown"), (19, "unknown"), (20, "shortcut")])
+def test_a_model_with_every_label_right_is_not_unfit(times, kind):
+    worlds = np.array([*nesy.Program("a + b + c").worlds()] * times)
+    read = (worlds.sum(1, keepdims=True) >= 2).repeat(3, 1)
+    assert nesy.audit("a + b + c >= 2", read, worlds, family="any").learned.kind == kind
+
+
+def test_truths_of_minus_one_and_one_are_not_scored_as_all_ones():
+    table = pd.DataFrame({"a_1": 0.99, "b_1": 0.99, "a_true": [1, -1] * 9, "b_true": 1})
+    with pytest.raises(nesy.NesyError, match="-1 may mean false"):
+        nesy.audit("a and b", table)
+
+
+@pytest.mark.parametrize("values", [[1, 0], [1, 2, 3], [5, -1]])
+def test_a_column_names_a_value_that_is_a_number_by_that_number(values):
+    program = nesy.Program("a + b", concepts="a:d,b:d", types={"d": values})
+    truth = pd.DataFrame(list(product(values, repeat=2)) * 20, columns=["a_true", "b_true"])
+    truth["label"] = truth.a_true + truth.b_true
+    shown = [1] if values == [1, 0] else values
+    shares = {f"{c}_{v}": 1.0 * (truth[f"{c}_true"] == v) for c in "ab" for v in shown}
+    places = torch.tensor([*program.worlds()] * 20)
+    logits = 9.0 * torch.nn.functional.one_hot(places)
+    ours = Readings.of([Factorised(logits)], program).to_frame()
+    assert ours.a.tolist() == truth.a_true.tolist()
+    for table in (truth.assign(**shares), truth.join(ours)):
+        found = nesy.audit(program, table)
+        assert (found.metrics.concept_accuracy, found.label_accuracy) == (1, 1)
+
+
+def test_rsbenchs_logits_are_read_as_logits(tmp_path):
+    worlds = bits(50, 0.5, 0.5)
+    labels, each = worlds.sum(1) % 2, np.eye(2)[worlds].reshape(50, 4)
+    table = np.c_[8 * np.eye(2)[labels] - 3, labels, each, worlds]
+    np.savetxt(tmp_path / "p.csv", table, delimiter=",")
+    found = nesy.audit("xor", tmp_path / "p.csv")
+    assert (found.label_accuracy, "logits" in words(found)) == (1, True)

@@ -242,7 +242,7 @@ def test_an_image_under_two_classes_gets_a_note(shapes, tmp_path):
     assert "stray.png" in note
 
 
-@pytest.mark.parametrize(("side", "what"), [(1024, "training LeNet"), (2048, "training Flatten")])
+@pytest.mark.parametrize(("side", "what"), [(1024, "training lenet"), (2048, "training Flatten")])
 def test_what_will_not_fit_in_memory_is_refused_unread(shapes, monkeypatch, side, what):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=2e9))
     monkeypatch.setattr(Image, "open", None)

@@ -12,8 +12,8 @@ from torch.utils.data import TensorDataset
 import nesy
 from nesy import NesyError, Program
 from nesy.datasets import array_file, image_table, tensor_splits
-from nesy.datasets.drawn import drawn_tuples
 from nesy.datasets.streamed import Streamed
+from nesy.datasets.synthetic import drawn_tuples
 
 RULE = Program("red and not green")
 PAIR = Program("input x = a, b; go = a and b; stop = not a; label = go, stop")
@@ -173,7 +173,7 @@ def test_an_npz_has_an_array_for_each_input_or_one_for_all(tmp_path):
     with pytest.raises(NesyError, match="needs an array named inputs, or one for each of a, b"):
         array_file(Program("xor"), tmp_path / "bad.npz")
     np.savez(tmp_path / "bad.npz", inputs=np.array([{}], object))
-    with pytest.raises(NesyError, match=r"not an \.npz of arrays of numbers"):
+    with pytest.raises(NesyError, match="arrays of numbers are: none"):
         array_file(Program("xor"), tmp_path / "bad.npz")
 
 

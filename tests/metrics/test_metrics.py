@@ -18,7 +18,7 @@ from nesy.metrics import (
     reliability,
     tied_with_best,
 )
-from nesy.metrics.counting import distinct
+from nesy.metrics.classification import distinct
 from nesy.models import Factorised, Table
 
 XOR = Program("xor")

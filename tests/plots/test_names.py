@@ -5,7 +5,7 @@ import pytest
 import nesy
 from nesy.metrics import Readings
 from nesy.plots.beliefs import tested_on as examples_of
-from nesy.widgets import films
+from nesy.widgets import animation
 
 
 def trained(values):
@@ -39,7 +39,7 @@ def test_heat_maps_name_their_values():
 
 
 def test_films_and_readings_name_their_values(run):
-    assert films.film(run)["panels"][0]["bars"][1] == "(<b>,square)"
+    assert animation.film(run)["panels"][0]["bars"][1] == "(<b>,square)"
     readings = Readings.of([run.model(examples_of(run)[:4][0])], run.config.program)
     assert repr(readings).startswith(("s = <b> (", "s = square ("))
     assert nesy.audit(run.config.program, readings.to_frame()).examples == 4

@@ -7,9 +7,9 @@ import torch
 from nesy import NesyError
 from nesy.models import TextEncoder
 from nesy.starvation import groups, starve
-from nesy.starvation.cued.base import POOL, TEST
-from nesy.starvation.cued.photographs import Photographs, with_line
-from nesy.starvation.cued.reviews import NEGATION, Reviews
+from nesy.starvation.spurious_cues.base import POOL, TEST
+from nesy.starvation.spurious_cues.photographs import Photographs, with_line
+from nesy.starvation.spurious_cues.reviews import NEGATION, Reviews
 
 QUIET = {"progress": False, "jobs": 1}
 

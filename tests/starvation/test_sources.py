@@ -7,9 +7,9 @@ import torch
 
 from nesy import NesyError
 from nesy.starvation import Config, starve
-from nesy.starvation.cued.base import POOL, TEST, VALIDATION
-from nesy.starvation.cued.sources import open_source
-from nesy.starvation.cued.trial import Trial
+from nesy.starvation.spurious_cues.base import POOL, TEST, VALIDATION
+from nesy.starvation.spurious_cues.sources import open_source
+from nesy.starvation.spurious_cues.trial import Trial
 
 QUIET = {"jobs": 1, "progress": False}
 

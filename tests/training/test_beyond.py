@@ -9,7 +9,7 @@ import torch
 import nesy
 from nesy.datasets import digit_tuples
 from nesy.training import Comparison
-from nesy.training.supervision import label
+from nesy.training.concept_labels.supervision import label
 
 QUICK = {"lr": 2e-3, "device": "cpu", "progress": False}
 

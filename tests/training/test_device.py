@@ -6,11 +6,12 @@ import pytest
 import torch
 
 import nesy
-from nesy.datasets import drawn, drawn_splits
+from nesy.datasets import drawn_splits, synthetic
 from nesy.distributions import Factorised, circuit
-from nesy.training import fitting, trainer
-from nesy.training.fitting import fit
+from nesy.training import trainer
+from nesy.training.fit import fit
 from nesy.training.stacked import fit_stacked
+from nesy.training.trajectory import Recorder
 from tests.stand_in import DEVICE, PlacementError, stand_in, waits
 
 CPU = torch.device("cpu")
@@ -42,28 +43,30 @@ def few_examples(monkeypatch):
         data = drawn_splits(*args, **kwargs)
         return replace(data, test=data.test.head(24), unseen=data.unseen and data.unseen.head(24))
 
-    monkeypatch.setattr(fitting, "drawn_splits", splits)
-    monkeypatch.setattr(drawn, "EXAMPLES", {"train": 24, "test": 24})
-    monkeypatch.setattr("nesy.training.prototypes.WARM_UP", 2)
+    monkeypatch.setattr("nesy.training.fit.drawn_splits", splits)
+    monkeypatch.setattr(synthetic, "EXAMPLES", {"train": 24, "test": 24})
+    monkeypatch.setattr("nesy.training.concept_labels.prototypes.WARM_UP", 2)
 
 
 @pytest.fixture
 def waits_in_steps(monkeypatch):
     """The waits of every step but a network's first, which builds the circuit."""
-    found = []
+    found, optimisers, update, note = [], [], trainer.update, Recorder.note
 
-    def counted(*arguments):
-        steps = descend(*arguments)
-        while True:
-            before = len(waits)
-            if (step := next(steps, None)) is None:
-                return
-            found.extend(waits[before:] if step > 1 else ())
-            yield step
+    def counted(optimiser, *arguments):
+        update(optimiser, *arguments)
+        found.extend(waits if optimiser in optimisers else ())
+        optimisers.append(optimiser)
+        waits.clear()
 
-    descend = trainer.descend
-    monkeypatch.setattr(trainer, "descend", counted)
-    monkeypatch.setattr(nesy.training.stacked, "descend", counted)
+    def excused(*arguments):
+        snapshot = note(*arguments)
+        waits.clear()
+        return snapshot
+
+    monkeypatch.setattr(trainer, "update", counted)
+    monkeypatch.setattr(nesy.training.stacked, "update", counted)
+    monkeypatch.setattr(Recorder, "note", excused)
     return found
 
 

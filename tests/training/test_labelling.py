@@ -11,7 +11,7 @@ import nesy
 from nesy import NesyError, Program
 from nesy.datasets import ImageTuples
 from nesy.training import next_labels
-from nesy.training.doubts import doubts
+from nesy.training.concept_labels.active_learning import doubts
 
 HALF = Program("mnist-half")
 SEEN = [(0, 0), (0, 1), (1, 0), (2, 3), (3, 2), (2, 4), (4, 2)]

@@ -10,11 +10,11 @@ import torch
 
 import nesy
 from nesy import NesyError, Program
-from nesy.datasets import drawn
+from nesy.datasets import synthetic
 from nesy.distributions import Factorised, Table
 from nesy.models import Backbone, RemappingMixture
-from nesy.training.fitting import splits_of, trainer_for
-from nesy.training.loop import Batch
+from nesy.training.fit import splits_of, trainer_for
+from nesy.training.trainer import Batch
 
 TYPES = "type shape = circle, square; type colour = red, yellow, blue\n"
 OBJECTS = Program(
@@ -28,7 +28,7 @@ QUICK = {"epochs": 1, "size": 32, "batch_size": 16, "progress": False}
 
 @pytest.fixture(autouse=True)
 def few_examples(monkeypatch):
-    monkeypatch.setattr(drawn, "EXAMPLES", {"train": 200, "test": 40})
+    monkeypatch.setattr(synthetic, "EXAMPLES", {"train": 200, "test": 40})
 
 
 def vectors(program, count=60):

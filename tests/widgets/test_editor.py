@@ -7,7 +7,7 @@ import pytest
 
 import nesy
 from nesy.logic import FAMILIES
-from nesy.widgets import Atlas, Editor, Landscape, answers, lessons
+from nesy.widgets import Atlas, Editor, Landscape, answers, training_spec
 
 EXPRESSIONS = {name: p for name, p in answers.PRESETS.items() if "\n" not in p["program"]}
 
@@ -84,7 +84,7 @@ def test_a_reading_is_named_by_the_narrowest_family_that_lists_it(beta):
         for remapping in islice(analysis.found.shortcuts(), 200):
             narrowest[tuple(worlds.index(remapping.apply(world)) for world in worlds)] = family
     for image, family in narrowest.items():
-        assert lessons.named(program, list(enumerate(image)))["family"] == family
+        assert training_spec.named(program, list(enumerate(image)))["family"] == family
 
 
 def test_the_landscape_and_the_atlas_do_not_stand_in_for_another_program():

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 import nesy
-from nesy.widgets import answers, sketches
+from nesy.widgets import answers, remapping_diagram
 
 TWINS = """type shape = circle, square, triangle
 type colour = red, green, blue
@@ -38,7 +38,7 @@ def test_too_many_worlds_for_a_table_are_drawn_by_value(family):
 def test_a_sketch_of_inputs_shows_what_the_remapping_does():
     program = nesy.Program(answers.PRESETS["Kandinsky"]["program"])
     for remapping in nesy.analyse(program, count_only=True).found.shortcuts():
-        (part,) = sketches.sketch(remapping)
+        (part,) = remapping_diagram.sketch(remapping)
         assert (part["title"], len(part["arrows"])) == ("first, second", 9)
         for start, end, _ in part["arrows"]:
             image = remapping(*part["truths"][start].split() * 2)

@@ -87,7 +87,8 @@ def as_value(cell: str, concept: Concept) -> int:
 
 def is_unknown(cell: str, concept: Concept) -> bool:
     """Is it blank? A value may be named `none`."""
-    return bool(BLANK.fullmatch(cell)) and by_name(cell, concept) is None
+    is_value = by_name(cell, concept) is not None or as_number(cell) in concept.numerals
+    return bool(BLANK.fullmatch(cell)) and not is_value
 
 
 def as_side(cell: str) -> str:

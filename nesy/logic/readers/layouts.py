@@ -25,7 +25,7 @@ _PACKED = re.compile(r"'?[(\[]?[0-9][0-9,; ]*[)\]]?'?")
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d")
 
 
-class Layout(NamedTuple):
+class Dialect(NamedTuple):
     mark: str
     """The separator."""
     start: int
@@ -63,7 +63,7 @@ def present(names: Sequence[str], wanted: Columns) -> list[str]:
     return [key for key, aliases in wanted.items() if any(a.casefold() in known for a in aliases)]
 
 
-def by_names(path: Path, top: Sequence[Line], required: Columns, known: set[str]) -> Layout | None:
+def by_names(path: Path, top: Sequence[Line], required: Columns, known: set[str]) -> Dialect | None:
     """The layout in which one line is a header with every `required` column.
 
     `known` has every name that the caller can use, in lower case.
@@ -83,7 +83,7 @@ def by_names(path: Path, top: Sequence[Line], required: Columns, known: set[str]
             ):
                 rank = (comment, mark == " ", len(others) - len(names), mark == " " and len(others))
                 found.append(
-                    (rank, number, _MARKS.find(mark), Layout(mark, number, names, len(names)))
+                    (rank, number, _MARKS.find(mark), Dialect(mark, number, names, len(names)))
                 )
     if not found:
         return None
@@ -93,7 +93,7 @@ def by_names(path: Path, top: Sequence[Line], required: Columns, known: set[str]
     return layout
 
 
-def by_values(path: Path, top: Sequence[Line], words: Collection[str] = ()) -> Layout | None:
+def by_values(path: Path, top: Sequence[Line], words: Collection[str] = ()) -> Dialect | None:
     """The layout in which the header, if there is one, is the line above the first row of values.
 
     `words` are the names of values, in lower case. None if no row has values.
@@ -109,13 +109,13 @@ def by_values(path: Path, top: Sequence[Line], words: Collection[str] = ()) -> L
     # One cell over a wider table is a title.
     if first and not len(names) == 1 < len(rows[first][1]):
         _check_titles(path, [row for row in rows[:first] if len(row[1]) == len(names)])
-        return Layout(mark, number, names, len(names))
+        return Dialect(mark, number, names, len(names))
     _check_titles(path, rows[:first])
     width = Counter(len(cells) for _, cells in rows[first:]).most_common(1)[0][0]
-    return Layout(mark, rows[first][0], None, width)
+    return Dialect(mark, rows[first][0], None, width)
 
 
-def by_width(top: Sequence[Line]) -> Layout | None:
+def by_width(top: Sequence[Line]) -> Dialect | None:
     """The layout of a table of unknown words, which starts at its first full row."""
     mark = _commonest_mark(top)
     if not (rows := _rows(top, mark)):
@@ -126,7 +126,7 @@ def by_width(top: Sequence[Line]) -> Layout | None:
     # Values come again further down their column, and a column's name does not.
     again = any(row[:1] == names[:1] and row != names for _, row in rows[first + 1 :])
     is_row = again or _is_data(names, usual, ())
-    return Layout(mark, number, None if is_row else names, len(names))
+    return Dialect(mark, number, None if is_row else names, len(names))
 
 
 def likely_header(top: Sequence[Line], required: Columns) -> list[str]:

@@ -10,14 +10,14 @@ from typing import Any, TextIO
 
 from nesy.logic.readers.cells import as_integer, as_number, unquoted
 from nesy.logic.readers.files import fault
-from nesy.logic.readers.layouts import DECORATION, Layout, prepared, without_trailing_blanks
+from nesy.logic.readers.layouts import DECORATION, Dialect, prepared, without_trailing_blanks
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*+" *')
 _ADVICE = "A cell that starts with a quote must end with one, and double those inside it."
 
 
 def delimited_rows(
-    path: Path, file: TextIO, layout: Layout, known: set[str] | None
+    path: Path, file: TextIO, layout: Dialect, known: set[str] | None
 ) -> Iterator[tuple[int, list[str]]]:
     """The line and the cells of each row, the header's first. A row may stop short.
 
@@ -85,7 +85,7 @@ def _from(file: TextIO, line: int) -> Iterator[tuple[int, str]]:
     return enumerate(islice(file, line - 1, None), line)
 
 
-def _is_row(line: str, layout: Layout, first_used: bool, first_is_text: bool) -> bool:
+def _is_row(line: str, layout: Dialect, first_used: bool, first_is_text: bool) -> bool:
     """Is a line that starts with # a row, such as one for `#1.png`? It must be as wide as one."""
     cells = line.split(layout.mark)
     if line[0] != "#" or layout.mark == " " or not len(cells) >= layout.width > 1:
@@ -95,7 +95,7 @@ def _is_row(line: str, layout: Layout, first_used: bool, first_is_text: bool) ->
     return first_is_text or as_number(cells[0][1:].strip()) is None
 
 
-def _has_bare_quotes(file: TextIO, layout: Layout) -> bool:
+def _has_bare_quotes(file: TextIO, layout: Dialect) -> bool:
     """Whether quotes are part of the text, as in MultiNLI's files, and do not enclose cells.
 
     The sign is a whole row with a cell that opens a quote and does not end on closing it, where the

@@ -19,7 +19,7 @@ from nesy.logic.errors import LimitError, NesyError
 from nesy.logic.readers import layouts
 from nesy.logic.readers.cells import as_value, unpack, unquoted, value_names
 from nesy.logic.readers.files import check_decoded, fault, not_text, open_text
-from nesy.logic.readers.layouts import Columns, Layout, Line
+from nesy.logic.readers.layouts import Columns, Dialect, Line
 from nesy.logic.readers.rows import delimited_rows, json_rows
 
 T = TypeVar("T")
@@ -239,7 +239,7 @@ def _top(path: Path, file: TextIO) -> list[Line]:
 def _from_rows(
     path: Path,
     file: TextIO,
-    layout: Layout,
+    layout: Dialect,
     known: set[str] | None = None,
     most: int | None = None,
     whole: bool = False,

@@ -6,14 +6,14 @@ from torch import Tensor
 from nesy.logic.program import check_listable
 from nesy.models import Bears, ConceptModel, Ensemble
 from nesy.settings import Settings
-from nesy.training.loop import Batch, Term
 from nesy.training.methods.ensemble import EnsembleMethod
 from nesy.training.methods.single import check_factorised
-from nesy.training.trainer import Trainer
+from nesy.training.trainer import Batch, Term, Trainer
 
 
 class BearsMethod(EnsembleMethod):
     combined = Bears
+    uses = ("members",)
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)

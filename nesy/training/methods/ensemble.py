@@ -6,13 +6,13 @@ from typing import Any
 from torch import Tensor, nn
 
 from nesy.models import ConceptModel, Ensemble
-from nesy.training.loop import Term
 from nesy.training.methods.single import Method
-from nesy.training.trainer import Trainer
+from nesy.training.trainer import Term, Trainer
 
 
 class EnsembleMethod(Method):
     combined: type[Ensemble] = Ensemble
+    uses = ("members",)
 
     @property
     def networks(self) -> int:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -10,8 +10,9 @@ from pydantic import TypeAdapter
 from torch import Tensor, nn
 
 from nesy import losses
-from nesy.logic import NesyError, Program
-from nesy.models import ConceptModel, RemappingMixture
+from nesy.distributions.placement import on_host, upload
+from nesy.logic import Program
+from nesy.models import ConceptDistribution, ConceptModel, RemappingMixture
 from nesy.models.remapping_table import USED, RemappingTable, check_mixable
 from nesy.settings import Settings
 from nesy.training.methods.single import Method, check_factorised
@@ -21,43 +22,36 @@ SPREAD = 10.0
 """For a network that must not merge values, the entropy weight in the first half of its steps."""
 
 
-@dataclass(frozen=True)
-class _State:
-    merged: tuple[str, ...] | None
-    sampled: bool
-
-
 class RemappingMethod(Method):
+    uses = ("unmerge", "seen_worlds")
+    must_commit = True
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         check_mixable(settings.program)
-        if losses.LOSSES.get(settings.loss) is losses.uniform_kl:
-            raise NesyError(
-                "a remapping-mixture needs a network that commits: use the semantic loss"
-            )
 
     def train(self, trainer: Trainer) -> nn.Module:
+        check_factorised(network := trainer.network(), trainer, "a remapping-mixture")
         train = self._told if self.settings.seen_worlds else self._untold
-        return train(trainer).to(trainer.examples.device)
+        return train(trainer, network).to(trainer.examples.device)
 
-    def _told(self, trainer: Trainer) -> RemappingMixture:
+    def _told(self, trainer: Trainer, network: ConceptModel) -> RemappingMixture:
         settings, program = self.settings, self.settings.program
         labelled = trainer.labelled.worlds.cpu() if trainer.labelled else None
         table = RemappingTable.of(program, settings.family, seed=settings.seed, labelled=labelled)
-        network = _network(trainer)
         # With every world seen, merged values have the same marginals once they are mixed.
         # Concept labels take remappings out of the table, but training may still fall into them.
         if settings.unmerge and program.partial and (table.merging.any() or trainer.labelled):
-            loss = losses.in_support if trainer.loss is losses.semantic else trainer.loss
+            loss = partial(_in_support, trainer.loss)
             terms = [*trainer.objective(network, loss), entropy_term(SPREAD, trainer.steps // 2)]
         else:
             terms = trainer.objective(network)
         trainer.fit(network, terms)
         return RemappingMixture.over(table, network, trainer.images())
 
-    def _untold(self, trainer: Trainer) -> RemappingMixture:
+    def _untold(self, trainer: Trainer, network: ConceptModel) -> RemappingMixture:
         """The network's readings give the support. Concept labels then choose among remappings."""
-        settings, network = self.settings, _network(trainer)
+        settings = self.settings
         terms = [term for term in trainer.objective(network) if term.name != "concept labels"]
         spread = [entropy_term(SPREAD, trainer.steps // 2)] if settings.unmerge else []
         trainer.fit(network, [*terms, *spread])
@@ -74,19 +68,26 @@ class RemappingMethod(Method):
         return {"notes": (model.report,), "merged": model.merged}
 
     def state(self, model: RemappingMixture) -> dict[str, Any]:
-        return asdict(_State(model.merged, model.sampled))
+        return {"merged": model.merged, "sampled": model.sampled}
 
     def restore(
         self, network: Callable[[], nn.Module], state: Any, weights: Mapping[str, Tensor]
     ) -> nn.Module:
-        known = asdict(TypeAdapter(_State).validate_python(state))
-        return RemappingMixture(network(), self.settings.program, weights["maps"], **known)
+        kinds = TypeAdapter(tuple[tuple[str, ...] | None, bool])
+        merged, sampled = kinds.validate_python((state["merged"], state["sampled"]))
+        return RemappingMixture(
+            network(), self.settings.program, weights["maps"], merged=merged, sampled=sampled
+        )
 
 
-def _network(trainer: Trainer) -> ConceptModel:
-    network = trainer.network()
-    check_factorised(network, trainer, "a remapping-mixture")
-    return network
+def _in_support(
+    loss: losses.Loss, concepts: ConceptDistribution, program: Program, labels: Tensor
+) -> Tensor:
+    """`loss` less log p(c is seen|x, y). For the semantic loss, that is `losses.in_support`."""
+    within = losses.in_support(concepts, program, labels)
+    extra = within - losses.semantic(concepts, program, labels)
+    seen = torch.isin(on_host(labels), torch.tensor(program.within_support.labels))
+    return (loss(concepts, program, labels) + extra) * upload(seen, extra.device)
 
 
 @torch.no_grad()

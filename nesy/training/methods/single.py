@@ -1,7 +1,7 @@
 """One network, and what every method does."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +14,13 @@ from nesy.training.trainer import Trainer
 
 class Method:
     """Trains a single network. A subclass overrides what it does differently."""
+
+    uses: ClassVar[tuple[str, ...]] = ()
+    """Which of `OF_METHODS` it reads. A subclass that does not say is taken to read them all."""
+    stackable: ClassVar[bool] = True
+    """Whether `stacked.py` may train its seeds in its place. It is not inherited."""
+    must_commit: ClassVar[bool] = False
+    """Whether it needs a loss that lets a network commit to one world."""
 
     def __init__(self, settings: Settings) -> None:
         """Refuse here any settings that the method cannot work with."""

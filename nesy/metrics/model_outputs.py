@@ -1,0 +1,135 @@
+"""What a model makes of some examples, with no truth to compare it with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch import Tensor
+
+from nesy.logic import Program
+from nesy.logic.functions import Label
+from nesy.logic.program import SCENE
+from nesy.metrics.predictions import TABLE_WORLDS
+from nesy.models import ConceptDistribution
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+FAMILY = "remapping_family"
+"""The name of the column that says what an audit should assume of the model."""
+
+
+def world_column(world: Iterable[object]) -> str:
+    """The name of the column with a world's probability."""
+    return "_".join(map(str, ("world", *world)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Readings:
+    """One row for each example, on the CPU."""
+
+    program: Program
+    marginals: Tensor
+    """Shape (examples, concepts, values)."""
+    label_indices: Tensor
+    """The most probable label, as an index into `program.labels`."""
+    label_confidence: Tensor
+    table: Tensor
+    """The probability of each world. No columns past 256 worlds."""
+    images: tuple[tuple[str, ...], ...] = ()
+    """Each example's paths, where files were read."""
+    notes: tuple[str, ...] = ()
+    """What a user should know about how they were read."""
+    family: str | None = None
+    """The family of remappings that the model can learn, which an audit then assumes."""
+
+    @classmethod
+    @torch.no_grad()
+    def of(cls, batches: Iterable[ConceptDistribution], program: Program) -> Readings:
+        """Collect a model's outputs."""
+        parts = []
+        for concepts in batches:
+            best, labels = concepts.label_probs(program).max(1)
+            listed = program.world_count <= TABLE_WORLDS
+            table = concepts.log_table.exp() if listed else torch.empty(len(best), 0)
+            found = (concepts.marginals, labels, best.clamp_max(1), table)
+            parts.append([part.cpu() for part in found])
+        marginals, labels, confidence, table = map(torch.cat, zip(*parts, strict=True))
+        return cls(program, marginals, labels, confidence, table)
+
+    @cached_property
+    def values(self) -> Tensor:
+        """Each concept's most probable value, shape (examples, concepts)."""
+        return self.marginals.argmax(2)
+
+    @property
+    def confidence(self) -> Tensor:
+        """The probability of those values."""
+        return self.marginals.amax(2).clamp_max(1)
+
+    @property
+    def entropy(self) -> Tensor:
+        """Each concept's entropy in nats, shape (examples, concepts)."""
+        return self.marginals.xlogy(self.marginals).sum(2).abs()
+
+    @property
+    def labels(self) -> list[Label]:
+        """The most probable labels."""
+        return [self.program.labels[index] for index in self.label_indices.tolist()]
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """Plain data for JSON and CSV, which `nesy.audit` can read."""
+        columns: dict[str, Any] = {}
+        firsts = {min(block): (i, n) for i, (n, block) in enumerate(self.program.inputs.items())}
+        numerals = [concept.numerals for concept in self.program.concepts]
+        for i, name in enumerate(self.program.names):
+            if self.images and i in firsts:
+                place, carrier = firsts[i]
+                column = carrier if carrier == SCENE != name else f"{carrier}_image"
+                columns[column] = [paths[place] for paths in self.images]
+            columns[name] = torch.tensor(numerals[i])[self.values[:, i]]
+            columns[f"{name}_confidence"] = self.confidence[:, i]
+            columns[f"{name}_entropy"] = self.entropy[:, i]
+        columns |= {"predicted_label": self.labels, "label_confidence": self.label_confidence}
+        for i, name in enumerate(self.program.names):
+            columns |= {f"{name}_{n}": self.marginals[:, i, v] for v, n in enumerate(numerals[i])}
+        if self.table.shape[1]:
+            columns |= dict(zip(map(world_column, product(*numerals)), self.table.T, strict=True))
+        if self.family:
+            columns[FAMILY] = [self.family] * len(self)
+        rows = zip(*map(_plain, columns.values()), strict=True)
+        return [dict(zip(columns, row, strict=True)) for row in rows]
+
+    def to_frame(self) -> DataFrame:
+        """The rows as a pandas table."""
+        from pandas import DataFrame
+
+        return DataFrame(self.to_rows())
+
+    def __len__(self) -> int:
+        return len(self.marginals)
+
+    def __repr__(self) -> str:
+        most, lines = 20, []
+        rows = zip(self.values[:most].tolist(), self.confidence.tolist(), strict=False)
+        for index, (values, sure) in enumerate(rows):
+            named = zip(self.program.concepts, values, sure, strict=True)
+            label = self.program.labels[self.label_indices[index]]
+            lines.append(
+                "  ".join(f"{c.name} = {c.spell(value)} ({p:.0%})" for c, value, p in named)
+                + f"  →  label {label} ({self.label_confidence[index]:.0%})"
+            )
+        lines += [f"and {len(self) - most:,} more"] * (len(self) > most)
+        return "\n".join([*lines, *self.notes])
+
+
+def _plain(column: Tensor | list[Any]) -> list[Any]:
+    if not isinstance(column, Tensor):
+        return column
+    numbers: list[Any] = column.tolist()
+    return [float(f"{x:.7g}") for x in numbers] if column.is_floating_point() else numbers

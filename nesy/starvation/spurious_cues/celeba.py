@@ -1,0 +1,96 @@
+"""CelebA (Liu et al., 2015), from the user's copy: its Male attribute, with glasses as the cue."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import final
+
+import numpy as np
+import torch
+from PIL import Image, ImageOps
+from torch import Tensor
+from torch.utils.data import TensorDataset
+from tqdm.auto import tqdm
+
+from nesy.datasets.metadata import CELEBA_IMAGES, read_metadata
+from nesy.logic import NesyError
+from nesy.logic.readers.cells import shown
+from nesy.logic.readers.splits import read_splits
+from nesy.starvation.batches import Examples
+from nesy.starvation.config import Config
+from nesy.starvation.spurious_cues.images import Images
+
+_ATTRIBUTES, _PARTITION = "list_attr_celeba.txt", "list_eval_partition.txt"
+_LAYOUT = f"CelebA's folder holds {_ATTRIBUTES}, {_PARTITION}, and the unzipped {CELEBA_IMAGES}/."
+
+
+@final
+class Faces(Images):
+    """The official partition gives the three splits. Items are the images' paths."""
+
+    @classmethod
+    def read(cls, folder: Path) -> "Faces":
+        folder = folder / "celeba" if (folder / "celeba").is_dir() else folder
+        if not folder.is_dir():
+            raise NesyError(f"no such folder: {folder}. {_LAYOUT}")
+        for name in (_ATTRIBUTES, _PARTITION, CELEBA_IMAGES):
+            if not (folder / name).exists():
+                raise NesyError(f"{folder} has no {name}. {_LAYOUT}")
+        try:
+            table = read_metadata(folder / _ATTRIBUTES, ["Male", "Eyeglasses", "image_id"])
+            sheet = table.sheet
+            labels, cues = (sheet.read(sheet.place(n), _bit) for n in ("Male", "Eyeglasses"))
+            splits = read_splits(sheet, sheet.place("partition"))
+        except NesyError as error:
+            raise NesyError(f"{error}\nUse CelebA's official files.") from None
+        names = sheet.columns[sheet.place("image_id")]
+        present = {path.name for path in table.root.iterdir()}
+        if absent := [name for name in names if name not in present]:
+            raise NesyError(
+                f"{table.root} lacks {len(absent):,} of the listed images, such as "
+                f"{absent[0]}. Unzip {CELEBA_IMAGES}.zip there in full."
+            )
+        checksum = hashlib.sha256(repr((names, labels, cues, splits)).encode()).hexdigest()[:16]
+        return cls(
+            *(f"CelebA's layout, {len(names):,} images", checksum),
+            [table.root / name for name in names],
+            *(torch.tensor(labels), torch.tensor(cues).bool(), torch.tensor(splits)),
+            classes=("female", "male"),
+            cue="glasses",
+        )
+
+    def encode(self, config: Config, device: torch.device, progress: bool) -> Examples:
+        if config.weights:
+            return _OnDisk(self.items, self.labels)
+        paths = tqdm(self.items, "reading", leave=False, disable=not progress)
+        return TensorDataset(torch.stack([_face(path, "L", 28) for path in paths]), self.labels)
+
+
+def _bit(cell: str) -> int:
+    if cell not in ("-1", "1"):
+        raise NesyError(f"an attribute is -1 or 1, not {shown(cell)}")
+    return int(cell == "1")
+
+
+class _OnDisk:
+    on_disk = True
+
+    def __init__(self, paths: Sequence[Path], labels: Tensor) -> None:
+        self.paths, self.labels = paths, labels
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __getitem__(self, indices: Tensor) -> tuple[Tensor, Tensor]:
+        faces = [_face(self.paths[index], "RGB", 178) for index in indices.tolist()]
+        return torch.stack(faces), self.labels[indices]
+
+
+def _face(path: Path, mode: str, side: int) -> Tensor:
+    """The square in the middle of the image."""
+    try:
+        with Image.open(path) as image:
+            face = np.array(ImageOps.fit(image.convert(mode), (side, side)))
+    except OSError as error:
+        raise NesyError(f"cannot read the image {path} ({error}). Unzip it again.") from None
+    return torch.from_numpy(face).view(side, side, -1).permute(2, 0, 1)

@@ -1,0 +1,83 @@
+"""CEBaB's restaurant reviews (Abraham and others, 2022), with negation words as the cue."""
+
+import json
+import re
+import zipfile
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, final
+
+import torch
+from torch import nn
+
+from nesy.logic import NesyError
+from nesy.models import TextEncoder
+from nesy.runs.fingerprints import Fingerprint
+from nesy.starvation import pretrained
+from nesy.starvation.batches import Examples, Held
+from nesy.starvation.config import Config
+from nesy.starvation.spurious_cues.base import POOL, TEST, VALIDATION, Source
+from nesy.training.freezing import encode
+
+NEGATION = re.compile(r"\b(no|not|never|nobody|nothing|none|cannot)\b|n['’]t\b", re.IGNORECASE)
+
+TUNED_LAYERS = 2
+_FILES = {"train_inclusive.json": POOL, "dev.json": VALIDATION, "test.json": TEST}
+_CLASSES = {"4": 0, "5": 0, "1": 1, "2": 1}
+
+_encoder = lru_cache(maxsize=1)(TextEncoder.named)
+
+
+@final
+class Reviews(Source):
+    """Good reviews have four or five stars, and bad ones one or two. The splits are CEBaB's own."""
+
+    @classmethod
+    def read(cls, path: Path) -> "Reviews":
+        found = {
+            " ".join(row["description"].split()): (_CLASSES[row["review_majority"]], split)
+            for name, split in _FILES.items()
+            for row in _rows(path, name)
+            if row["review_majority"] in _CLASSES
+        }
+        texts, (labels, splits) = list(found), torch.tensor(list(found.values())).view(-1, 2).T
+        cues = torch.tensor([bool(NEGATION.search(text)) for text in texts])
+        return cls(
+            f"CEBaB, {len(texts):,} reviews",
+            Fingerprint(found).digest,
+            *(texts, labels, cues, splits),
+            classes=("good", "bad"),
+            cue="negation",
+            library="transformers",
+        )
+
+    def encode(self, config: Config, device: torch.device, progress: bool) -> Examples:
+        if config.recipe == "paper":
+            tokenizer = pretrained.tokenizer(str(config.weights))
+            return pretrained.Texts(tokenizer, [self.items], self.labels)
+        encoder = _encoder(str(config.weights))
+        frozen = encoder.cut(TUNED_LAYERS)[0].to(device).eval()
+        states = encode(frozen, encoder.tokenize(self.items), progress, dtype=torch.float16)
+        return Held(states, self.labels)
+
+    def network(self, config: Config, examples: Examples) -> nn.Module:
+        if config.recipe == "paper":
+            return pretrained.TextClassifier(str(config.weights), len(self.classes))
+        encoder = _encoder(str(config.weights))
+        tuned = encoder.cut(TUNED_LAYERS)[1]
+        return nn.Sequential(tuned, nn.Linear(encoder.width, len(self.classes)))
+
+
+def _rows(path: Path, name: str) -> list[dict[str, Any]]:
+    """Of one file, in the zip or in the folder that it was unpacked to."""
+    if not path.exists():
+        raise NesyError(f"no such file: {path}")
+    try:
+        root: Any = path if path.is_dir() else zipfile.Path(path)
+        places = (place / name for place in (root, *root.iterdir()) if place.is_dir())
+        rows = json.loads(next(file for file in places if file.is_file()).read_bytes())
+        return [{key: str(row[key]) for key in ("description", "review_majority")} for row in rows]
+    except (OSError, ValueError, LookupError, TypeError, StopIteration, zipfile.BadZipFile):
+        raise NesyError(
+            f"cannot read {name} in {path}. Give CEBaB-v1.1.zip as it comes, or its folder."
+        ) from None

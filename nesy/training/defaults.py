@@ -1,0 +1,92 @@
+"""`nesy.config`: the one place where a default is fitted to the data or to the model."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from nesy.datasets.arrays import is_archive
+from nesy.datasets.folders import LEAST_EXAMPLES
+from nesy.datasets.synthetic import EXAMPLES
+from nesy.logic import TASKS
+from nesy.logic.errors import NesyError, check_choice
+from nesy.logic.program import Program, Source, as_program
+from nesy.runs.writing import Folder
+from nesy.settings import SETTINGS
+from nesy.training.config import Config
+from nesy.training.networks import check_batches_fit
+from nesy.training.parts import UNKNOWN, Part
+from nesy.training.sources import as_source, fields_for, own_splits
+
+RATE, LEAST_STEPS = 1e-3, 600
+"""For scenes, features and small data sets. The paper's recipe was made for 12,000 digits."""
+
+
+def config(
+    program: Program | Source,
+    model: Any = Config.model,
+    loss: Any = Config.loss,
+    *,
+    images: Folder | None = None,
+    data: Any = None,
+    progress: bool = False,
+    **settings: Any,
+) -> Config:
+    """The config of the run that `train` makes from the same arguments, for use in a `sweep`.
+
+    MNIST gets the paper's recipe: 5 epochs at a rate of 1e-4. Scenes, features, frozen backbones
+    and small data sets of your own get 1e-3, and more epochs if five are under 600 steps. A model
+    may have a `default_lr`. Data with a validation split keeps its best epoch.
+    """
+    for name in settings:
+        check_choice("setting", name, SETTINGS)
+    given = {name: value for name, value in settings.items() if value is not None}
+    given |= {"model": model, "loss": loss}
+    plain = _with_data(as_program(program), images, data, given, progress)
+    return replace(plain, **_defaults(plain) | {name: getattr(plain, name) for name in given})
+
+
+def _defaults(plain: Config) -> dict[str, Any]:
+    """Where the paper's recipe does not suit this data or this model."""
+    own, defaults = plain.code("data") if plain.data else None, dict[str, Any]()
+    batches = math.ceil(
+        (plain.size or (len(own.train) if own else EXAMPLES["train"])) / plain.batch_size
+    )
+    small = own and not plain.finetune and Config.epochs * batches < LEAST_STEPS
+    if small or plain.program.has_scenes or plain.frozen or plain.encoder == "mlp":
+        defaults |= {"lr": RATE, "epochs": max(Config.epochs, math.ceil(LEAST_STEPS / batches))}
+    if plain.network.default_lr:
+        defaults["lr"] = plain.network.default_lr
+    if own and own.validation and not plain.validation:
+        defaults["keep_best"] = True
+    if not own and (task := TASKS.get(plain.program.name)) and task.balanced:
+        defaults["balance"] = True
+    return defaults
+
+
+def _with_data(
+    program: Program, images: Folder | None, data: Any, settings: dict[str, Any], progress: bool
+) -> Config:
+    """A config with only the caller's settings, which holds their data once it has been read."""
+    if images is not None and data is not None:
+        raise NesyError("give a folder of images or other data, not both")
+    if images is not None and not Path(images).expanduser().is_dir():
+        raise NesyError(f"no such folder: {images}")
+    source = None if images is None and data is None else as_source(program, images or data)
+    has_files = isinstance(source, Path) and not is_archive(source) and not settings.get("features")
+    if "image_size" in settings and not has_files:
+        raise NesyError("an image size is for image files: a folder of them, or a table")
+    if source is None:
+        return Config(program, **settings)
+    # Until the data is read, it is only named, so that bad settings are refused first.
+    program = fields_for(program, source, settings)["program"]
+    named = Config(program, data="own", parts=(Part("data", "own", UNKNOWN),), **settings)
+    if has_files:
+        # A folder's images make thousands of examples. A table may have only a few.
+        many = source.is_dir() and not torch.cuda.is_available()
+        check_batches_fit(
+            named, (1, named.side, named.side), LEAST_EXAMPLES["train"] if many else 1
+        )
+    return replace(named, data=own_splits(named, source, named.side, progress))

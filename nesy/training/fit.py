@@ -1,0 +1,137 @@
+"""One run: settle the config, read the data, train, and score.
+
+A method (`methods/single.py`) hands its networks to the `Trainer`, which has the loss and the loop.
+"""
+
+import copy
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import torch
+from torch import nn
+
+from nesy.datasets import ImageTuples, Splits, drawn_splits
+from nesy.logic.errors import check_whole
+from nesy.logic.program import Program, Source
+from nesy.losses import Loss
+from nesy.models import ConceptModel
+from nesy.models.pretrained import Frozen
+from nesy.runs import Environment, choose_device
+from nesy.runs.devices import repeatable
+from nesy.runs.writing import Folder
+from nesy.training import defaults
+from nesy.training.concept_labels.prototypes import warmed_up
+from nesy.training.concept_labels.supervision import label
+from nesy.training.config import Config
+from nesy.training.freezing import as_features
+from nesy.training.networks import check_batches_fit, network, sample_of
+from nesy.training.run import Run
+from nesy.training.scoring import score
+from nesy.training.sources import own_splits
+from nesy.training.trainer import Trainer, steps_of
+from nesy.training.trajectory import Recorder, Snapshot
+
+
+def train(
+    program: Program | Source,
+    model: str | Callable[..., ConceptModel] = Config.model,
+    loss: str | Loss = Config.loss,
+    *,
+    images: Folder | None = None,
+    data: Any = None,
+    device: str = "auto",
+    progress: bool = True,
+    watch: Callable[[Snapshot], object] | None = None,
+    **settings: Any,
+) -> Run:
+    """Train on examples labelled by `program`, then score on the test set.
+
+    `settings` are the other fields of `Config`, and `nesy.config` chooses their defaults. `model`
+    and `loss` are names, or a class and a function of your own.
+
+    `images` is a folder with a subfolder for each value. `data` is the path of a table or an .npz,
+    a `Dataset`, a tuple of tensors or `Splits`. Image files are resized to squares of `image_size`.
+
+    `encoder` replaces LeNet's convolutions. It is `mlp`, a timm model's name or folder, a module of
+    which a copy is trained, or a function that makes one. `watch` is called with each snapshot.
+    """
+    target, settings = choose_device(device), {"images": images, "data": data, **settings}
+    config = defaults.config(program, model, loss, progress=progress, **settings)
+    return fit(config, target, progress, watch)
+
+
+def fit(
+    config: Config,
+    device: torch.device,
+    progress: bool = False,
+    watch: Callable[[Snapshot], object] | None = None,
+) -> Run:
+    """`train`, for a config that is already made."""
+    started, method = time.perf_counter(), config.procedure
+    backbone = config.frozen and copy.deepcopy(config.frozen).to(device).eval()
+    with repeatable(config.seed, device, torch.get_num_threads() if backbone else 1):
+        data = splits_of(config)
+        if device.type == "cpu":
+            check_batches_fit(config, data.train.pool.shape[1:], len(data.train))
+        used = replace(data, train=training_examples(config, data)).to(device)
+        used = as_features(used, backbone, progress) if backbone else used
+    with repeatable(config.seed, device), torch.enable_grad():
+        recorder = Recorder(
+            config.program, used.test, method.networks * steps_of(config, used.train)
+        )
+        with recorder.watching(progress, watch) as observe:
+            trainer = trainer_for(config, used.train, used.validation)
+            trainer.observe = observe
+            model = method.train(trainer).eval()
+            observe(model, trainer.step, last=True)
+        return Run(
+            config=config,
+            **score(model, config, used, trainer.labelled),
+            trajectory=recorder.trajectory(),
+            environment=Environment.of(device),
+            seconds=round(time.perf_counter() - started, 2),
+            training_seconds=round(recorder.training_seconds, 2),
+            model=Frozen(backbone, model) if backbone else model,
+            data=data,
+        )
+
+
+def splits_of(config: Config) -> Splits:
+    """The examples of a config."""
+    if config.data is not None:
+        data = own_splits(config, config.code("data"), config.side)
+    elif hiding := config.hiding:
+        data = hiding.splits(seed=config.seed)
+    else:
+        data = drawn_splits(config.program, seed=config.seed, balance=bool(config.balance))
+    return data.for_validation(reused=config.data is not None) if config.validation else data
+
+
+def training_examples(config: Config, data: Splits) -> ImageTuples:
+    """As many of the training examples as a config asks for."""
+    size = len(data.train) if config.size is None else config.size
+    return data.train.head(check_whole("the size", size, 1, len(data.train)))
+
+
+def trainer_for(
+    config: Config, examples: ImageTuples, validation: ImageTuples | None = None
+) -> Trainer:
+    """A run's trainer, with its concept labels chosen. Make it under `repeatable`."""
+    optimiser = partial(config.code("optimiser"), lr=config.lr, weight_decay=config.weight_decay)
+    trainer = partial(Trainer, config, examples, loss=config.code("loss"), optimiser=optimiser)
+
+    def untrained() -> ConceptModel:
+        return network(config, sample_of(examples)).to(examples.device)
+
+    def trained_without_labels() -> nn.Module:
+        with torch.random.fork_rng([]):
+            return config.procedure.train(trainer(network=untrained, validation=validation))
+
+    labelled = label(config, examples, trained_without_labels)
+    start = partial(warmed_up, untrained, config, labelled, optimiser)
+    return trainer(
+        start if config.prototypes else untrained, labelled=labelled, validation=validation
+    )
