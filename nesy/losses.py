@@ -88,6 +88,7 @@ def uniform_kl(concepts: ConceptDistribution, program: Program, labels: Tensor) 
     return -mean - circuit(program, mean).log_counts[checked_labels(labels, program, mean)]
 
 
+@declares(keeps_to_support=True)
 @with_any_labels
 def in_support(concepts: ConceptDistribution, program: Program, labels: Tensor) -> Tensor:
     """The semantic loss over the seen worlds alone. A label that none of them gives costs nothing.

@@ -242,7 +242,8 @@ def _shifts(sizes: Sequence[int], concepts: list[int]) -> Iterator[Sequence[int]
     ways = [range(size if i in concepts else 1) for i, size in enumerate(sizes)]
     if math.prod(map(len, ways)) <= _WORLDS:
         return (shift for shift in product(*ways) if sum(map(bool, shift)) > 1)
-    pairs = ({up: 1, down: -1} for up, down in islice(combinations(concepts, 2), _WORLDS))
+    both_ways = islice(product(combinations(concepts, 2), (1, -1)), _WORLDS)
+    pairs = ({first: 1, second: way} for (first, second), way in both_ways)
     return (
         [moved.get(i, 0) for i in range(len(sizes))]
         for moved in (dict.fromkeys(concepts, 1), *pairs)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from nesy.logic import Concept, NesyError, Program
 from nesy.logic.program import SCENE
-from nesy.logic.readers.cells import as_value, is_unknown
+from nesy.logic.readers.cells import LABEL_NAMES, as_value, is_unknown
 from nesy.logic.readers.sheets import column_names, read_named
 
 _SCENE_NAMES = (SCENE, f"{SCENE}_path", "file_name", "img_filename")
@@ -51,9 +51,11 @@ def for_table(program: Program, path: Path, features: str | None = None) -> Prog
 
 
 def table_in(program: Program, folder: Path) -> Path:
-    """The metadata file of a Hugging Face image folder. Any other folder is returned as it is."""
+    """A Hugging Face image folder's file of labels. Any other folder is returned as it is."""
     names = {name.casefold() for c in program.concepts for name in (c.name, c.spell(0))}
-    tables = sorted(chain(*(folder.glob(f"{place}metadata.*") for place in ("", "*/"))))
+    files = (folder.glob(f"{at}metadata.{end}") for at in ("", "*/") for end in ("csv", "jsonl"))
+    labels = {*LABEL_NAMES, "y"}
+    tables = [f for f in chain(*files) if labels & {*map(str.casefold, column_names(f, [*labels]))}]
     if not tables or any(child.name.casefold() in names for child in folder.glob("*/")):
         return folder
     if len(tables) > 1:

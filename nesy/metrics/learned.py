@@ -21,6 +21,9 @@ COMMITTED = 2 / 3
 _MANY = 20
 """Examples from which one or two slips no longer look like doubt."""
 
+_SHOWN = 0.75
+"""For the verdict `truth`, each concept's interval of accuracy must lie above this."""
+
 _TOO_FEW = "concepts that these examples are too few to judge"
 
 Kind = Literal["truth", "shortcut", "hedged", "unfit", "unknown"]
@@ -113,7 +116,7 @@ def learned_remapping(predictions: Predictions, program: Program) -> Learned:
         return misreading(f"it misreads {program.names[places[0]]} in some worlds")
     if unclear := [reading.words for reading in by_value if reading.true != reading.read]:
         return verdict("unknown", f"the true concepts, or {unclear[0]}, on too few examples")
-    if any(pooled(value_scores(counts)).verdict != "good" for counts in confusions):
+    if any(pooled(value_scores(counts)).interval[0] <= _SHOWN for counts in confusions):
         return verdict("unknown", _TOO_FEW)
     return verdict("truth", "the true concepts")
 

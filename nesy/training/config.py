@@ -144,8 +144,10 @@ class Config(Settings):
             )
         if part := self.part(role):
             return part.thing
-        architecture, method = PRESETS.get(self.model, (self.model, self.method or "single"))
-        return NAMED[role][{"model": architecture, "method": method}.get(role, getattr(self, role))]
+        if role not in ("model", "method"):
+            return NAMED[role][getattr(self, role)]
+        model, method = PRESETS.get(self.model, (self.model, self.method or "single"))
+        return NAMED[role][model if role == "model" else method]
 
     def holding(self, things: Mapping[Part, Any]) -> Config:
         """The same config, whose parts hold these things, and no others."""

@@ -23,6 +23,9 @@ from nesy.training.sources import as_source, fields_for, own_splits
 RATE, LEAST_STEPS = 1e-3, 600
 """For scenes, features and small data sets. The paper's recipe was made for 12,000 digits."""
 
+_OPEN = ("epochs", "lr", "encoder", "image_size", "balance", "keep_best")
+"""The settings for which None leaves the choice to this module."""
+
 
 def config(
     program: Program | Source,
@@ -42,7 +45,9 @@ def config(
     """
     for name in settings:
         check_choice("setting", name, SETTINGS)
-    given = {name: value for name, value in settings.items() if value is not None}
+    given = {
+        name: value for name, value in settings.items() if value is not None or name not in _OPEN
+    }
     given |= {"model": model, "loss": loss}
     plain = _with_data(as_program(program), images, data, given, progress)
     return replace(plain, **_defaults(plain) | {name: getattr(plain, name) for name in given})
@@ -51,10 +56,10 @@ def config(
 def _defaults(plain: Config) -> dict[str, Any]:
     """Where the paper's recipe does not suit this data or this model."""
     own, defaults = plain.code("data") if plain.data else None, dict[str, Any]()
-    batches = math.ceil(
-        (plain.size or (len(own.train) if own else EXAMPLES["train"])) / plain.batch_size
-    )
-    small = own and not plain.finetune and Config.epochs * batches < LEAST_STEPS
+    examples = plain.size or (len(own.train) if own else EXAMPLES["train"])
+    batches = math.ceil(examples / plain.batch_size)
+    # An encoder of the user's own may be pretrained, and a higher rate would spoil it.
+    small = own and not plain.part("encoder") and Config.epochs * batches < LEAST_STEPS
     if small or plain.program.has_scenes or plain.frozen or plain.encoder == "mlp":
         defaults |= {"lr": RATE, "epochs": max(Config.epochs, math.ceil(LEAST_STEPS / batches))}
     if plain.network.default_lr:
@@ -74,7 +79,8 @@ def _with_data(
         raise NesyError("give a folder of images or other data, not both")
     if images is not None and not Path(images).expanduser().is_dir():
         raise NesyError(f"no such folder: {images}")
-    source = None if images is None and data is None else as_source(program, images or data)
+    source: Any = None if data is None else as_source(program, data)
+    source = source if images is None else Path(images).expanduser()
     has_files = isinstance(source, Path) and not is_archive(source) and not settings.get("features")
     if "image_size" in settings and not has_files:
         raise NesyError("an image size is for image files: a folder of them, or a table")
@@ -85,8 +91,6 @@ def _with_data(
     named = Config(program, data="own", parts=(Part("data", "own", UNKNOWN),), **settings)
     if has_files:
         # A folder's images make thousands of examples. A table may have only a few.
-        many = source.is_dir() and not torch.cuda.is_available()
-        check_batches_fit(
-            named, (1, named.side, named.side), LEAST_EXAMPLES["train"] if many else 1
-        )
+        fewest = LEAST_EXAMPLES["train"] if images and not torch.cuda.is_available() else 1
+        check_batches_fit(named, (1, named.side, named.side), fewest)
     return replace(named, data=own_splits(named, source, named.side, progress))

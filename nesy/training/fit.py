@@ -1,6 +1,7 @@
 """One run: settle the config, read the data, train, and score.
 
-A method (`methods/single.py`) hands its networks to the `Trainer`, which has the loss and the loop.
+The config only names the loss. `trainer_for` gives it to a `Trainer`, `Method.train` asks that for
+an objective, and `Trainer.objective` calls it. The loop is `Trainer.fit`.
 """
 
 import copy
@@ -79,9 +80,8 @@ def fit(
         used = replace(data, train=training_examples(config, data)).to(device)
         used = as_features(used, backbone, progress) if backbone else used
     with repeatable(config.seed, device), torch.enable_grad():
-        recorder = Recorder(
-            config.program, used.test, method.networks * steps_of(config, used.train)
-        )
+        steps = method.networks * steps_of(config, used.train)
+        recorder = Recorder(config.program, used.test, steps)
         with recorder.watching(progress, watch) as observe:
             trainer = trainer_for(config, used.train, used.validation)
             trainer.observe = observe
@@ -121,17 +121,18 @@ def trainer_for(
 ) -> Trainer:
     """A run's trainer, with its concept labels chosen. Make it under `repeatable`."""
     optimiser = partial(config.code("optimiser"), lr=config.lr, weight_decay=config.weight_decay)
-    trainer = partial(Trainer, config, examples, loss=config.code("loss"), optimiser=optimiser)
+
+    def trainer(start: Callable[[], ConceptModel], labelled: ImageTuples | None = None) -> Trainer:
+        loss = config.code("loss")
+        return Trainer(config, examples, start, loss, optimiser, labelled, validation=validation)
 
     def untrained() -> ConceptModel:
         return network(config, sample_of(examples)).to(examples.device)
 
     def trained_without_labels() -> nn.Module:
         with torch.random.fork_rng([]):
-            return config.procedure.train(trainer(network=untrained, validation=validation))
+            return config.procedure.train(trainer(untrained))
 
     labelled = label(config, examples, trained_without_labels)
     start = partial(warmed_up, untrained, config, labelled, optimiser)
-    return trainer(
-        start if config.prototypes else untrained, labelled=labelled, validation=validation
-    )
+    return trainer(start if config.prototypes else untrained, labelled)

@@ -54,7 +54,6 @@ def score(
         "exact": bool(model(data.test[:1].images).exact),
         "labelled": labelled_inputs(program, labelled) if labelled else 0,
         "left_out": data.left_out,
-        **config.procedure.report(model),
         "unseen": None if data.unseen is None else _measure(model, program, data.unseen)[0],
         "concept_reliability": predictions.concept_reliability if predictions else _EMPTY,
         "world_reliability": predictions.world_reliability if predictions else _EMPTY,
@@ -66,17 +65,15 @@ def score(
         visible = (shown >= 0).all(1)
         predictions = predictions.take(visible) if visible.any() else None
     found["learned"] = learned_remapping(predictions, program) if predictions else learned.UNKNOWN
-    notes = (
-        *program.notes,
-        *data.notes,
-        *found.get("notes", ()),
-        *_fit_note(config, data, metrics),
-    )
-    return found | {"notes": notes if found["exact"] else (*notes, _SAMPLED)}
+    found |= config.procedure.report(model)
+    notes = [*program.notes, *data.notes, *found.get("notes", ()), *_notes(config, data, metrics)]
+    return found | {"notes": (*notes, *[_SAMPLED] * (not found["exact"]))}
 
 
-def _fit_note(config: Config, data: Splits, metrics: Metrics) -> Iterator[str]:
-    """Say so if the model has not halved the errors of always giving the commonest label."""
+def _notes(config: Config, data: Splits, metrics: Metrics) -> Iterator[str]:
+    """A fit is poor if it has not halved the errors of always giving the commonest label."""
+    if config.keep_best and not data.validation:
+        yield "There is no validation split to choose an epoch on, so the last epoch is kept."
     commonest = int(data.test.labels.bincount().max()) / len(data.test)
     if commonest > 0.99 or len(data.train.labels.unique()) < 2:
         yield (

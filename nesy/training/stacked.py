@@ -23,7 +23,7 @@ from nesy.training.config import Config
 from nesy.training.fit import splits_of, trainer_for, training_examples
 from nesy.training.run import Run
 from nesy.training.scoring import score
-from nesy.training.trainer import Batch, Term, Trainer, total, update
+from nesy.training.trainer import Batch, Term, Trainer, set_rate, total, update
 from nesy.training.trajectory import Recorder, check_finite
 
 GPU_STACK = 20
@@ -150,8 +150,9 @@ def fit_stacked(configs: Sequence[Config], device: torch.device) -> list[Run]:
         objective = StackedObjective(stack, trainers, terms)
         observe(step := 0)
         for epoch in range(config.epochs):
+            set_rate(optimiser, config.rate(epoch))
             for rows in torch.stack([t.shuffle() for t in trainers]).split(config.batch_size, 1):
-                update(optimiser, objective(rows, step), config.rate(epoch))
+                update(optimiser, objective(rows, step))
                 if (step := step + 1) in recorders[0].due:
                     observe(step)
         labelled = [trainer.labelled for trainer in trainers]

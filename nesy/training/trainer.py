@@ -81,7 +81,7 @@ class Trainer:
         settings, loss, weights = self.settings, loss or self.loss, self._label_weights()
 
         def label_loss(batch: Batch) -> Tensor:
-            # Unless the model overrides it, this is loss(concepts, program, labels).
+            # In models/base.py this is just loss(concepts, program, labels). A model may add to it.
             value = network.objective(loss, batch.concepts, settings.program, batch.labels)
             _check_loss(value, batch, weighed=weights is not None)
             return value if weights is None else value * weights[batch.labels]
@@ -107,13 +107,14 @@ class Trainer:
             self.observe(whole, 0)
         optimiser, best, kept = self.optimiser(network.train().parameters()), 0, None
         for epoch in range(settings.epochs):
+            set_rate(optimiser, settings.rate(epoch))
             batches = self.shuffle().split(settings.batch_size)
             for rows, images in zip(batches, self.examples.batches(batches), strict=True):
                 if not network.training:  # It has been evaluated since the last step.
                     network.train()
                 labels, rows = mirrored(all_labels[rows], device), upload(rows, device)
                 batch = Batch(network(images), images, labels, rows, network, self.step - first)
-                update(optimiser, total(terms, batch), settings.rate(epoch))
+                update(optimiser, total(terms, batch))
                 self.step += 1
                 self.observe(whole, self.step)
             if settings.keep_best and self.validation:
@@ -154,15 +155,18 @@ def total(terms: Iterable[Term], batch: Batch) -> Tensor | float:
     return sum(t.weight * t.value(batch).mean() for t in terms if batch.step < t.until)
 
 
-def update(optimiser: Optimizer, loss: Tensor | float, rate: float) -> None:
+def update(optimiser: Optimizer, loss: Tensor | float) -> None:
     """One step of gradient descent."""
     if not isinstance(loss, Tensor) or not loss.requires_grad:
         raise NesyError("the loss has no gradient: it must follow from the model's distribution")
-    for group in optimiser.param_groups:
-        group["lr"] = rate
     optimiser.zero_grad()
     loss.backward()
     optimiser.step()
+
+
+def set_rate(optimiser: Optimizer, rate: float) -> None:
+    for group in optimiser.param_groups:
+        group["lr"] = rate
 
 
 def steps_of(settings: Settings, examples: ImageTuples) -> int:

@@ -47,7 +47,7 @@ def test_train_fits_the_config_that_nesy_config_gives(task, monkeypatch):
     assert fitted
 
 
-@pytest.mark.parametrize(("task", "model"), [("xor", "diffusion"), ("mnmath", "independent")])
+@pytest.mark.parametrize(("task", "model"), [("xor", "learned-mixture"), ("mnmath", "independent")])
 def test_a_sweep_of_that_config_is_trains_run(task, model):
     settings = {"size": 64, "epochs": 1, "seed": 3}
     (swept,) = nesy.sweep([nesy.config(task, model, **settings)], jobs=1, **QUIET)
@@ -63,6 +63,9 @@ def test_only_nesy_config_fits_the_defaults():
     assert recipe(nesy.config("crossing", epochs=2, lr=0.5)) == (2, 0.5, None)
     assert recipe(nesy.config("mnmath", "diffusion")) == (5, 1e-3, True)
     assert nesy.config("mnmath", balance=False).balance is False
+    few = torch.rand(80, 2, 1, 28, 28), torch.arange(80) % 2
+    assert recipe(nesy.config("xor", data=few)) == (600, 1e-3, None)
+    assert recipe(nesy.config("xor", data=few, encoder=nn.Flatten())) == (5, 1e-4, None)
 
 
 @pytest.mark.slow
@@ -81,6 +84,7 @@ def test_a_run_says_that_it_did_not_fit_or_that_there_is_one_label(tmp_path):
     notes = " ".join(nesy.train("a xor b", **how).notes)
     assert "did not fit the labels" in notes
     assert "Columns not read: image." in notes
+    assert "last epoch is kept" in " ".join(nesy.train("a xor b", **how, keep_best=True).notes)
     xor_table().assign(label=0).to_csv(tmp_path / "t.csv", index=False)
     assert "the same label" in " ".join(nesy.train("a xor b", **how).notes)
 
@@ -118,10 +122,12 @@ def test_the_remapping_mixture_treats_a_users_loss_as_it_does_ours():
         return losses.semantic(*arguments)
 
     how = {"size": 128, "epochs": 2, "lr": 3e-3, **QUIET}
-    ours, theirs = (
-        nesy.train("mnist-half", "remapping-mixture", f, **how) for f in ("semantic", mine)
+    ours, theirs, within = (
+        nesy.train("mnist-half", "remapping-mixture", loss, **how).metrics
+        for loss in ("semantic", mine, losses.in_support)
     )
-    assert theirs.metrics == ours.metrics
+    assert theirs == ours
+    assert within.concept_nll == pytest.approx(ours.concept_nll, abs=1e-4)
 
 
 def test_a_method_outlives_a_change_of_model():

@@ -14,7 +14,7 @@ from nesy.distributions.placement import on_host, upload
 from nesy.logic import Program
 from nesy.models import ConceptDistribution, ConceptModel, RemappingMixture
 from nesy.models.remapping_table import USED, RemappingTable, check_mixable
-from nesy.settings import Settings
+from nesy.settings import Settings, declared
 from nesy.training.methods.single import Method, check_factorised
 from nesy.training.trainer import Trainer, entropy_term
 
@@ -84,10 +84,13 @@ def _in_support(
     loss: losses.Loss, concepts: ConceptDistribution, program: Program, labels: Tensor
 ) -> Tensor:
     """`loss` less log p(c is seen|x, y). For the semantic loss, that is `losses.in_support`."""
-    within = losses.in_support(concepts, program, labels)
-    extra = within - losses.semantic(concepts, program, labels)
+    value = loss(concepts, program, labels)
+    # One with no gradient is left for the trainer to refuse.
+    if declared(loss, "keeps_to_support") or not getattr(value, "requires_grad", False):
+        return value
+    within, anywhere = (f(concepts, program, labels) for f in (losses.in_support, losses.semantic))
     seen = torch.isin(on_host(labels), torch.tensor(program.within_support.labels))
-    return (loss(concepts, program, labels) + extra) * upload(seen, extra.device)
+    return (value + (within - anywhere)) * upload(seen, value.device)
 
 
 @torch.no_grad()
