@@ -79,7 +79,7 @@ def random_case(rng, family, sizes=None):
 def method(request, monkeypatch):
     """Small cases are answered from a list. Run them through the search for large ones as well."""
     if request.param == "search":
-        for module in ("remappings.searched", "awareness", "collecting"):
+        for module in ("remappings.searched", "awareness", "data_acquisition"):
             monkeypatch.setattr(f"nesy.logic.{module}.FEW", 0)
 
 
