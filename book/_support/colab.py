@@ -25,7 +25,7 @@ SERVED = "http://127.0.0.1:8000/"
 _UNSET = 'REPOSITORY = ""'
 _ON_GITHUB = r"(?:(?:.*[/@])?github\.com[/:])"
 _NAME = r"([\w-]+/[\w.-]+?)(?:\.git)?/?"
-_TRAINS = re.compile(r"\b(train|sweep|reproduce|starve|score|Editor)\(")
+_TRAINS = re.compile(r"\b(train|sweep|reproduce|starve|groups|score|Editor)\(")
 
 
 def find_repository(root: Path) -> str | None:

@@ -54,7 +54,7 @@ def group_intervals(report: GroupReport) -> go.Figure:
     Each method's lowest group is marked. A group with no test example has no dot.
     """
     count, results = len(report.methods[0].groups), report.methods
-    figure = theme.panels([result.method for result in results], 1, 75 + 30 * count)
+    figure = theme.panels([result.method for result in results], 1, 75 + 40 * count)
     said = []
     for index, result in enumerate(results):
         tested = {row: group for row, group in enumerate(result.groups) if group.tested}
