@@ -1,7 +1,7 @@
 """One run: settle the config, read the data, train, and score.
 
-The config only names the loss. `trainer_for` gives it to a `Trainer`, `Method.train` asks that for
-an objective, and `Trainer.objective` calls it. The loop is `Trainer.fit`.
+The config only names the loss. `trainer_for` gives it to a `Trainer`. `Method.train`, in
+methods/single.py, has `Trainer.objective` wrap it as a term, which the loop in `Trainer.fit` calls.
 """
 
 import copy
