@@ -60,13 +60,17 @@ def stated_family(reader: Reader) -> str | None:
     program, sheet = reader.program, reader.sheet
     if found := reader.free([FAMILY]):
         reader.take(found[0], "predictions", "family of the model's remappings")
-        sheet.read(found[0], lambda cell: check_choice("family", cell.casefold(), FAMILIES))
-        stated = {cell.casefold() for cell in sheet.columns[found[0]]}
+        stated = set(sheet.read(found[0], _family))
         return stated.pop() if len(stated) == 1 else "any"
     if declares_inputs(program) or len(program.sizes) == 1 or not reader.free([SCENE]):
         return None
     reader.notes[SCENE] = ONE_PICTURE
     return "any"
+
+
+def _family(cell: str) -> str:
+    check_choice("family", cell.casefold(), FAMILIES)
+    return cell.casefold()
 
 
 def predictions(reader: Reader, naming: Naming) -> Tensor:

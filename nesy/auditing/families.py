@@ -1,6 +1,7 @@
 """Do the predictions fit a remapping of the family that was assumed?"""
 
 import random
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import combinations, islice
 from typing import NamedTuple
@@ -69,7 +70,7 @@ def by_truth(
         apart = all(map(follows, true.T, read.T))
         return apart and (family == "separate" or follows(true.flatten(), read.flatten()))
 
-    if (family := next(filter(holds, widening(program, assumed)[:-1]), "any")) == assumed:
+    if (family := _narrowest(program, assumed, holds)) == assumed:
         return Holding(family)
     if holds("separate"):
         return Holding(family, "it reads one value differently in different concepts")
@@ -105,18 +106,21 @@ def by_readings(analysis: Analysis, program: Program, read: Tensor, time_limit: 
                 untried.append(family)
         return False
 
-    family = next(filter(holds, widening(program, analysis.family)[:-1]), "any")
+    family = _narrowest(program, analysis.family, holds)
     if untried:
         return Holding(analysis.family, missing)
     return Holding(family, None if family == analysis.family else missing)
 
 
+def _narrowest(program: Program, assumed: str, holds: Callable[[str], bool]) -> str:
+    """`any` holds every reading that keeps the labels."""
+    return next(family for family in widening(program, assumed) if family == "any" or holds(family))
+
+
 def _missing(program: Program, image: Tensor, read: Tensor, listed: bool) -> str | None:
     """Words for a part of `image` that is read far too seldom, given how often its values are."""
     shares = torch.stack([c.bincount(minlength=max(program.sizes)) for c in read.T]) / len(read)
-    # Whole worlds where they are listed, and every pair of concepts.
-    everything = (*range(len(program.sizes)),)
-    groups = [*map(list, dict.fromkeys([*[everything] * listed, *combinations(everything, 2)]))]
+    groups = list(_groups(len(program.sizes), listed))
     for group in groups:
         parts = distinct(image[:, group])[0]
         places = distinct(torch.cat([parts, read[:, group]]))[1]
@@ -137,3 +141,11 @@ def _missing(program: Program, image: Tensor, read: Tensor, listed: bool) -> str
                 f"about {float(expected[worst]):,.0f} would be expected"
             )
     return None
+
+
+def _groups(concepts: int, listed: bool) -> Iterator[list[int]]:
+    """Whole worlds where they are listed, and every pair of concepts."""
+    if listed:
+        yield list(range(concepts))
+    if concepts > 2 or not listed:
+        yield from map(list, combinations(range(concepts), 2))

@@ -107,11 +107,15 @@ def joined(evidence: Evidence, truth: Evidence, path: Path) -> Evidence:
 
 def _plain_truth(reader: Reader, naming: Naming, concept: Concept) -> int | None:
     """A column such as `a`, unless it holds no value at all, as a column of paths does."""
+
+    def is_value(cell: str) -> bool:
+        return as_integer(cell) is not None or by_name(cell, concept) is not None
+
     sheet, usual = reader.sheet, Naming(naming.program)
     names = [
         sheet.name(column)
         for column in reader.free(naming.doubtful(concept.name))
-        if any((as_integer(c), by_name(c, concept)) != (None, None) for c in sheet.columns[column])
+        if any(map(is_value, sheet.columns[column]))
     ]
     predicting = [*usual.value(concept.name, 1), *usual.single(concept)[:-1]]
     if names and reader.free(predicting):

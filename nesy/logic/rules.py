@@ -77,8 +77,9 @@ class Rules:
 
     def unused_notes(self) -> tuple[str, ...]:
         """Say which definitions nothing uses. A misspelt `support` is an error."""
-        unused = [name for name in self._unused if self.definitions[name].body is not self.support]
-        for name in unused if self.support is None else ():
+        support = self.support
+        unused = [name for name in self._unused if self.definitions[name].body is not support]
+        for name in unused if support is None else ():
             if is_near(name, "support"):
                 message = f"nothing uses {name}, so it would be dropped"
                 self.fail(self._places[name], message, "Did you mean 'support'?")
@@ -87,7 +88,8 @@ class Rules:
     @property
     def _unused(self) -> list[str]:
         used = {name for definition in self.definitions.values() for name in definition.mentions()}
-        return [name for name in self.definitions if name not in (*used, "", "label", "support")]
+        kept = {*used, "", "label", "support"}
+        return [name for name in self.definitions if name not in kept]
 
     @property
     def free_names(self) -> list[str]:

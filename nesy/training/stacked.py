@@ -158,7 +158,8 @@ def fit_stacked(configs: Sequence[Config], device: torch.device) -> list[Run]:
         labelled = [trainer.labelled for trainer in trainers]
         scores = list(map(score, stack.unstacked(), configs, splits, labelled))
     seconds = round((time.perf_counter() - started) / len(configs), 2)
+    environment = Environment.of(device)
     return [
-        Run(c, **s, trajectory=r.trajectory(), environment=Environment.of(device), seconds=seconds)
+        Run(c, **s, trajectory=r.trajectory(), environment=environment, seconds=seconds)
         for c, s, r in zip(configs, scores, recorders, strict=True)
     ]
