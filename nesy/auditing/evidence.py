@@ -52,7 +52,7 @@ class Evidence:
         return kind(self.probabilities[rows].clamp_min(FLOOR).log(), program.sizes)
 
 
-def from_arrays(program: Program, predictions: Any, worlds: Any, labels: Any) -> Evidence:
+def from_arrays(program: Program, predictions: Any) -> Evidence:
     """Check arrays of any framework, or the output of a model of ours."""
     answers = family = None
     if isinstance(predictions, ConceptDistribution):
@@ -62,8 +62,7 @@ def from_arrays(program: Program, predictions: Any, worlds: Any, labels: Any) ->
         predictions = read.table if read.table.shape[1] else read.marginals
     probabilities = _probabilities(program, _tensor("predictions", predictions))
     unknown = torch.full((len(probabilities), len(program.sizes)), UNKNOWN)
-    evidence = Evidence(probabilities, unknown, None, answers, family=family)
-    return with_truth(evidence, program, worlds, labels)
+    return Evidence(probabilities, unknown, None, answers, family=family)
 
 
 def with_truth(evidence: Evidence, program: Program, worlds: Any, labels: Any) -> Evidence:

@@ -122,5 +122,5 @@ def _evidence(naming: Naming, predictions: Any, truth: Folder | None, worlds: An
     elif naming != Naming(program):
         raise NesyError("only a table has columns to name")
     else:
-        evidence = from_arrays(program, predictions, None, None)
+        evidence = from_arrays(program, predictions)
     return loading.joined(evidence, given, apart) if given and apart else evidence

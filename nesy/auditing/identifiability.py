@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import torch
 
+from nesy.distributions.circuit import circuit
 from nesy.logic import Analysis, LimitError, Program
 from nesy.logic.layout import Block, blocks_and_kinds
 from nesy.models.remapping_table import RemappingTable
@@ -33,19 +34,10 @@ def ceilings(analysis: Analysis, table: RemappingTable | None) -> list[float | N
     """Each concept's mean confidence under the equal mixture, with seen worlds equally likely."""
     if table is None or not analysis.exact:
         return [None] * len(analysis.program.sizes)
-    support, total = table.program.support, table.program.support_size
     shares = torch.nn.functional.one_hot(table.maps, table.maps.shape[2]).double().mean(0)
-    paths, found = [1], list[float | None]()
-    below = support.completions(bool)[1:]
-    for layer, ways, sure in zip(support.layers, below, shares.amax(2).tolist(), strict=True):
-        edges = [
-            (n, v, c) for n, node in zip(paths, layer, strict=True) for v, c in enumerate(node)
-        ]
-        found.append(sum(n * ways[child] / total * sure[value] for n, value, child in edges))
-        paths = [0] * len(ways)
-        for count, _, child in edges:
-            paths[child] += count
-    return found
+    is_seen = table.program.with_beta(table.program.support)
+    values = circuit(is_seen, shares).value_shares[is_seen.index(1)]
+    return [*(values * shares.amax(2)).sum(1).tolist()]
 
 
 def networks(program: Program, family: str) -> list[list[Block]]:
@@ -54,12 +46,6 @@ def networks(program: Program, family: str) -> list[list[Block]]:
     for block, kind in blocks_and_kinds(program, family).items():
         by_kind.setdefault(kind, []).append(block)
     return list(by_kind.values())
-
-
-def read_alike(program: Program, family: str) -> dict[int, tuple[int, ...]]:
-    """For each concept, all those that the same output of the same network reads."""
-    outputs = (alike for read in networks(program, family) for alike in zip(*read, strict=True))
-    return {concept: alike for alike in outputs for concept in alike}
 
 
 def mixes_concepts(program: Program, family: str) -> bool:

@@ -10,7 +10,7 @@ from itertools import combinations, islice, product
 import torch
 from torch import Tensor
 
-from nesy.auditing.identifiability import movable, networks, read_alike, rules_out_all
+from nesy.auditing.identifiability import movable, networks, rules_out_all
 from nesy.distributions.circuit import circuit
 from nesy.logic import LimitError, Program, analyse
 from nesy.logic.concepts import describe
@@ -63,15 +63,16 @@ class Labelled:
             return dict.fromkeys(concepts, doubt)
         unchecked = concepts - {self.program.names.index(name) for name, _ in verified}
         doubts = self._joint_slips(right, sorted(unchecked))
-        tested = sum(map(self.program.support, worlds or ()))
-        if worlds is not None and not tested == len(worlds) == self.program.support_size:
+        if worlds is not None and not self._is_support(worlds):
             doubt = self._scarce_label() if self.fit.untold else _SCARCE_WORLDS
             doubts |= dict.fromkeys(self._open(worlds, asked, verified, seconds), doubt)
         return doubts
 
     @cached_property
     def _alike(self) -> dict[int, tuple[int, ...]]:
-        return read_alike(self.program, self.family)
+        """For each concept, all those that the same output of the same network reads."""
+        outputs = (zip(*blocks, strict=True) for blocks in networks(self.program, self.family))
+        return {concept: alike for output in outputs for alike in output for concept in alike}
 
     def _scarce_label(self) -> str:
         label = min(self.fit.untold, key=lambda y: self.fit.scores[y].total)
@@ -213,6 +214,9 @@ class Labelled:
         return [
             worlds[w].tolist() for w in common if interval(int(hits[w]), int(counts[w]))[0] > 0.5
         ]
+
+    def _is_support(self, worlds: Worlds) -> bool:
+        return sum(map(self.program.support, worlds)) == len(worlds) == self.program.support_size
 
     def _open(
         self,

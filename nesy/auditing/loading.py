@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from nesy.auditing import columns
-from nesy.auditing.evidence import Column, Evidence, Role, from_arrays, without
+from nesy.auditing.evidence import Column, Evidence, Role, from_arrays, with_truth, without
 from nesy.auditing.naming import ANSWER, Naming
 from nesy.auditing.reader import Reader
 from nesy.auditing.rsbench import read_rsbench
@@ -133,5 +133,6 @@ def _arrays(program: Program, path: Path) -> Evidence:
             f"{path} must hold 'predictions', and may hold 'worlds' and 'labels'. "
             f"It holds: {', '.join(arrays)}."
         )
-    evidence = from_arrays(program, *map(arrays.get, _ARRAYS))
+    evidence = from_arrays(program, arrays["predictions"])
+    evidence = with_truth(evidence, program, arrays.get("worlds"), arrays.get("labels"))
     return replace(evidence, columns=tuple(Column(n, _ARRAYS[n], _ARRAYS[n]) for n in arrays))

@@ -277,8 +277,13 @@ class Program:
     @cached_property
     def within_support(self) -> Program:
         """A program whose label is the index of this one's on the support, and -1 elsewhere."""
+        indices = self.seen_diagram.map(lambda y: -1 if y is None else self._indices[y])
+        return self.with_beta(indices)
+
+    def with_beta(self, beta: Diagram) -> Program:
+        """The same concepts and support, under a diagram that reads them in their listed order."""
         program = self._seen_on(self.support)
-        program._compile(self.seen_diagram.map(lambda y: -1 if y is None else self._indices[y]))
+        program._compile(beta)
         return program
 
     def __call__(self, *world: int | str) -> Label:

@@ -5,15 +5,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from torch import nn
+from torch import nn, optim
 
 from nesy.logic.errors import NesyError, check_choice
 from nesy.losses import LOSSES
 from nesy.models import MODELS, Backbone, ConceptModel, LeNetEncoder, MLPEncoder
 from nesy.runs.fingerprints import Fingerprint, file_digest
-from nesy.settings import Settings, settled_family
+from nesy.settings import Settings, declares, settled_family
 from nesy.training.methods import METHODS, Method
-from nesy.training.optimisers import OPTIMISERS
 from nesy.training.parts import Part, name_of, unwrapped
 from nesy.training.sources import as_source, data_part, fields_for
 
@@ -27,11 +26,21 @@ PRESETS = {
 MATCHING_FAMILY = {name: model.remappings or "shared" for name, model in MODELS.items()}
 """The smallest family that holds every remapping that a model can express."""
 
+
+def _optimiser(kind: Any, **fixed: Any) -> Any:
+    """One that treats every weight alone, so that seeds can be stacked."""
+    return declares(stackable=True)(lambda weights, **rates: kind(weights, **fixed, **rates))
+
+
 NAMED: dict[str, Mapping[str, Any]] = {
     "model": MODELS,
     "method": METHODS,
     "loss": LOSSES,
-    "optimiser": OPTIMISERS,
+    "optimiser": {
+        "adam": _optimiser(optim.Adam, fused=True),
+        "adamw": _optimiser(optim.AdamW, fused=True),
+        "sgd": _optimiser(optim.SGD, momentum=0.9),
+    },
     "encoder": {"lenet": LeNetEncoder, "mlp": MLPEncoder},
     "data": {},
 }

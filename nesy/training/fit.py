@@ -1,7 +1,6 @@
 """One run: settle the config, read the data, train, and score.
 
-The config only names the loss. `trainer_for` gives it to a `Trainer`. `Method.train`, in
-methods/single.py, has `Trainer.objective` wrap it as a term, which the loop in `Trainer.fit` calls.
+From `train`, four calls lead to the loss: `fit`, `Method.train`, `Trainer.fit` and `label_loss`.
 """
 
 import copy
@@ -28,6 +27,7 @@ from nesy.training.concept_labels.prototypes import warmed_up
 from nesy.training.concept_labels.supervision import label
 from nesy.training.config import Config
 from nesy.training.freezing import as_features
+from nesy.training.methods import Method
 from nesy.training.networks import check_batches_fit, network, sample_of
 from nesy.training.run import Run
 from nesy.training.scoring import score
@@ -71,7 +71,8 @@ def fit(
     watch: Callable[[Snapshot], object] | None = None,
 ) -> Run:
     """`train`, for a config that is already made."""
-    started, method = time.perf_counter(), config.procedure
+    started = time.perf_counter()
+    method: Method = config.procedure  # By default that very class, which trains one network.
     backbone = config.frozen and copy.deepcopy(config.frozen).to(device).eval()
     with repeatable(config.seed, device, torch.get_num_threads() if backbone else 1):
         data = splits_of(config)
@@ -121,18 +122,18 @@ def trainer_for(
 ) -> Trainer:
     """A run's trainer, with its concept labels chosen. Make it under `repeatable`."""
     optimiser = partial(config.code("optimiser"), lr=config.lr, weight_decay=config.weight_decay)
-
-    def trainer(start: Callable[[], ConceptModel], labelled: ImageTuples | None = None) -> Trainer:
-        loss = config.code("loss")
-        return Trainer(config, examples, start, loss, optimiser, labelled, validation=validation)
+    loss = config.code("loss")  # The function that the setting names, such as `losses.semantic`.
+    trainer = partial(Trainer, config, examples, loss=loss, optimiser=optimiser)
 
     def untrained() -> ConceptModel:
         return network(config, sample_of(examples)).to(examples.device)
 
     def trained_without_labels() -> nn.Module:
+        """A trial run, for the ways of choosing concept labels that ask a model."""
         with torch.random.fork_rng([]):
-            return config.procedure.train(trainer(untrained))
+            return config.procedure.train(trainer(untrained, validation=validation))
 
     labelled = label(config, examples, trained_without_labels)
     start = partial(warmed_up, untrained, config, labelled, optimiser)
-    return trainer(start if config.prototypes else untrained, labelled)
+    first = start if config.prototypes else untrained
+    return trainer(first, labelled=labelled, validation=validation)

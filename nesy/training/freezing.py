@@ -47,7 +47,8 @@ def embed(texts: Sequence[str], name: str, device: torch.device, progress: bool)
 
 def as_features(data: Splits, backbone: Backbone, progress: bool) -> Splits:
     """`data`, which is on the backbone's device, with its features in place of each image."""
-    parts, pools = data.parts.values(), dict[int, Tensor]()
+    parts = data.parts.values()
+    pools: dict[int, Tensor] = {}
 
     def encoded(part: ImageTuples) -> ImageTuples:
         if id(part.pool) not in pools:

@@ -67,7 +67,9 @@ def score(
     found["learned"] = learned_remapping(predictions, program) if predictions else learned.UNKNOWN
     found |= config.procedure.report(model)
     notes = [*program.notes, *data.notes, *found.get("notes", ()), *_notes(config, data, metrics)]
-    return found | {"notes": (*notes, *[_SAMPLED] * (not found["exact"]))}
+    if not found["exact"]:
+        notes.append(_SAMPLED)
+    return found | {"notes": tuple(notes)}
 
 
 def _notes(config: Config, data: Splits, metrics: Metrics) -> Iterator[str]:

@@ -23,7 +23,7 @@ from nesy.training.config import Config
 from nesy.training.fit import splits_of, trainer_for, training_examples
 from nesy.training.run import Run
 from nesy.training.scoring import score
-from nesy.training.trainer import Batch, Term, Trainer, set_rate, total, update
+from nesy.training.trainer import Batch, Term, Trainer, update
 from nesy.training.trajectory import Recorder, check_finite
 
 GPU_STACK = 20
@@ -51,8 +51,11 @@ def _stackable(config: Config) -> bool:
 class Stack:
     """Networks of one design, with their weights stacked along a first dimension."""
 
-    def __init__(self, networks: Sequence[nn.Module], sizes: Sequence[int]) -> None:
-        self.networks, self.sizes = networks, sizes
+    def __init__(self, networks: Sequence[ConceptModel], trainers: Sequence[Trainer]) -> None:
+        self.networks, self.pool = networks, trainers[0].examples.pool
+        self.indices = torch.stack([trainer.examples.indices for trainer in trainers])
+        self.labels = torch.stack([trainer.examples.labels.cpu() for trainer in trainers])
+        self.terms = list(map(Trainer.terms, trainers, networks))
         self.weights, _ = stack_module_state(list(networks))
 
     def __call__(self, images: Tensor) -> Tensor:
@@ -69,7 +72,7 @@ class Stack:
 
     def distribution(self, outputs: Tensor) -> ConceptDistribution:
         """From some rows of the outputs."""
-        return (Factorised if outputs.ndim == 3 else Table)(outputs, self.sizes)
+        return (Factorised if outputs.ndim == 3 else Table)(outputs, self.networks[0].sizes)
 
     def member(self, index: int, images: Tensor) -> ConceptDistribution:
         """One network alone."""
@@ -88,37 +91,26 @@ class Stack:
             if declared(type(module), "stacked") is not None:
                 vars(module)["stacked"] = stacked
 
-
-class StackedObjective:
-    """The sum of the seeds' objectives. No two seeds share a weight, so they do not mix."""
-
-    def __init__(
-        self, stack: Stack, trainers: Sequence[Trainer], terms: Sequence[list[Term]]
-    ) -> None:
-        self.stack, self.pool = stack, trainers[0].examples.pool
-        self.indices = torch.stack([trainer.examples.indices for trainer in trainers])
-        self.labels = torch.stack([trainer.examples.labels.cpu() for trainer in trainers])
-        self.shared = [term for term in terms[0] if term.per_example]
-        self.apart = [[term for term in own if not term.per_example] for own in terms]
-
-    def __call__(self, rows: Tensor, step: int) -> Tensor | float:
-        """`rows` has shape (seeds, batch)."""
-        stack, device, labels = self.stack, self.indices.device, self.labels.gather(1, rows)
+    def objective(self, rows: Tensor, step: int) -> Tensor | float:
+        """The sum of the seeds' objectives, on `rows` of shape (seeds, batch). They do not mix."""
+        device, labels = self.indices.device, self.labels.gather(1, rows)
         rows = upload(rows, device)
         images = scaled(self.pool[self.indices.take_along_dim(rows[:, :, None], 1)])
-        outputs = stack(images)
+        outputs = self(images)
 
-        def batch(first: int, last: int) -> Batch:
+        def total(terms: list[Term], first: int, last: int) -> Tensor | float:
+            """Of these terms, for a range of the seeds."""
             found, x, y, places = (
                 t[first:last].flatten(0, 1) for t in (outputs, images, labels, rows)
             )
-            network = partial(stack.member, first)
-            return Batch(stack.distribution(found), x, mirrored(y, device), places, network, step)
+            network = partial(self.member, first)
+            batch = Batch(self.distribution(found), x, mirrored(y, device), places, network, step)
+            return sum(t.weight * t.value(batch).mean() for t in terms if step < t.until)
 
-        loss = len(rows) * total(self.shared, batch(0, len(rows)))
-        for seed, terms in enumerate(self.apart):
-            if terms:
-                loss = loss + total(terms, batch(seed, seed + 1))
+        loss = len(rows) * total([t for t in self.terms[0] if t.per_example], 0, len(rows))
+        for seed, terms in enumerate(self.terms):
+            if apart := [term for term in terms if not term.per_example]:
+                loss = loss + total(apart, seed, seed + 1)
         return loss
 
 
@@ -134,7 +126,7 @@ def fit_stacked(configs: Sequence[Config], device: torch.device) -> list[Run]:
             networks.append(trainers[-1].network().train())
 
     with repeatable(config.seed, device), torch.enable_grad():
-        stack = Stack(networks, program.sizes)
+        stack = Stack(networks, trainers)
         recorders = [Recorder(program, data.test, trainers[0].steps) for data in splits]
         probes = scaled(splits[0].test.pool[torch.stack([r.probe.indices for r in recorders])])
         truths = [recorder.probe.worlds.cpu() for recorder in recorders]
@@ -145,14 +137,11 @@ def fit_stacked(configs: Sequence[Config], device: torch.device) -> list[Run]:
             for recorder, found, worlds in zip(recorders, stack(probes).cpu(), truths, strict=True):
                 recorder.note(Predictions.of(stack.distribution(found), program, worlds), step)
 
-        terms = [trainer.objective(net) for trainer, net in zip(trainers, networks, strict=True)]
         optimiser = trainers[0].optimiser(stack.weights.values())
-        objective = StackedObjective(stack, trainers, terms)
         observe(step := 0)
         for epoch in range(config.epochs):
-            set_rate(optimiser, config.rate(epoch))
             for rows in torch.stack([t.shuffle() for t in trainers]).split(config.batch_size, 1):
-                update(optimiser, objective(rows, step))
+                update(optimiser, stack.objective(rows, step), config.rate(epoch))
                 if (step := step + 1) in recorders[0].due:
                     observe(step)
         labelled = [trainer.labelled for trainer in trainers]

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -74,19 +75,20 @@ class Trainer:
     """Examples on which the setting `keep_best` chooses an epoch."""
     _order: torch.Generator = field(default_factory=_batch_order, init=False)
 
-    def objective(
+    def terms(
         self, network: ConceptModel, loss: losses.Loss | None = None, entropy: float = 0
     ) -> list[Term]:
-        """The terms that the settings ask for. A method may bring a `loss` and a default weight."""
+        """The objective that the settings ask for. A method may bring a loss and a weight."""
         settings, loss, weights = self.settings, loss or self.loss, self._label_weights()
+        per_example = declared(loss, "per_example", False) and weights is None
+        if type(network).objective is not ConceptModel.objective:
+            loss = partial(network.objective, loss)  # This model adds to the loss, or replaces it.
 
         def label_loss(batch: Batch) -> Tensor:
-            # In models/base.py this is just loss(concepts, program, labels). A model may add to it.
-            value = network.objective(loss, batch.concepts, settings.program, batch.labels)
+            value = loss(batch.concepts, settings.program, batch.labels)
             _check_loss(value, batch, weighed=weights is not None)
             return value if weights is None else value * weights[batch.labels]
 
-        per_example = declared(loss, "per_example", False) and weights is None
         terms = [
             Term("loss", label_loss, per_example=per_example),
             entropy_term(entropy if settings.entropy is None else settings.entropy),
@@ -96,6 +98,8 @@ class Trainer:
             supervised = ConceptLabelLoss(settings, self.labelled)
             terms.append(Term("concept labels", lambda batch: supervised(batch.network)))
         return [term for term in terms if term.weight]
+
+    objective = terms  # Its released name.
 
     def fit(
         self, network: nn.Module, terms: Sequence[Term], whole: nn.Module | None = None
@@ -107,14 +111,16 @@ class Trainer:
             self.observe(whole, 0)
         optimiser, best, kept = self.optimiser(network.train().parameters()), 0, None
         for epoch in range(settings.epochs):
-            set_rate(optimiser, settings.rate(epoch))
             batches = self.shuffle().split(settings.batch_size)
             for rows, images in zip(batches, self.examples.batches(batches), strict=True):
                 if not network.training:  # It has been evaluated since the last step.
                     network.train()
                 labels, rows = mirrored(all_labels[rows], device), upload(rows, device)
                 batch = Batch(network(images), images, labels, rows, network, self.step - first)
-                update(optimiser, total(terms, batch))
+                counting = (term for term in terms if batch.step < term.until)
+                # The first term's value is `label_loss`, above.
+                loss = sum(term.weight * term.value(batch).mean() for term in counting)
+                update(optimiser, loss, settings.rate(epoch))
                 self.step += 1
                 self.observe(whole, self.step)
             if settings.keep_best and self.validation:
@@ -150,23 +156,15 @@ class Trainer:
         return losses.reconstruction(batch.concepts, shown)
 
 
-def total(terms: Iterable[Term], batch: Batch) -> Tensor | float:
-    """Σ weight · mean(value), over the terms that count at this step."""
-    return sum(t.weight * t.value(batch).mean() for t in terms if batch.step < t.until)
-
-
-def update(optimiser: Optimizer, loss: Tensor | float) -> None:
+def update(optimiser: Optimizer, loss: Tensor | float, rate: float) -> None:
     """One step of gradient descent."""
     if not isinstance(loss, Tensor) or not loss.requires_grad:
         raise NesyError("the loss has no gradient: it must follow from the model's distribution")
+    for group in optimiser.param_groups:
+        group["lr"] = rate
     optimiser.zero_grad()
     loss.backward()
     optimiser.step()
-
-
-def set_rate(optimiser: Optimizer, rate: float) -> None:
-    for group in optimiser.param_groups:
-        group["lr"] = rate
 
 
 def steps_of(settings: Settings, examples: ImageTuples) -> int:

@@ -11,7 +11,7 @@ BRIEF = ("--steps", 5, "--test-size", 20, "--jobs", 1)
 @pytest.mark.slow
 def test_more_data_cures_pvr(cli, tmp_path):
     arguments = ("--sizes", "500,8000", "--share", 0.9, "--seeds", 1, "--out", tmp_path, "--json")
-    status, out, _ = cli("starve", "pvr", *arguments)
+    status, out, _ = cli("starve", "pvr", *arguments, "--jobs", 1)
     starved, fed = json.loads(out)["rows"]
     assert status == 0
     assert starved["accuracy"] - starved["shifted_accuracy"] > 0.3

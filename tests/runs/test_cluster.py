@@ -9,7 +9,7 @@ import pytest
 import nesy
 from tests.waiting import wait_until
 
-SWEEP = ["sizes", "xor", "--sizes", "64,128", "--steps", "20", "--seeds", "4", "--device", "cpu"]
+SWEEP = ["sizes", "xor", "--sizes", "64,128", "--steps", "8", "--seeds", "4", "--device", "cpu"]
 
 
 def records(folder):

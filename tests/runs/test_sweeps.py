@@ -11,7 +11,7 @@ import nesy
 from nesy.runs import Store
 from nesy.runs.writing import write_csv
 
-SHORT = nesy.Config("xor", epochs=1, batch_size=256)
+SHORT = nesy.Config("xor", epochs=1, batch_size=256, size=1024)
 
 
 def stamps(folder):
@@ -19,10 +19,10 @@ def stamps(folder):
 
 
 @pytest.mark.slow
-def test_a_killed_sweep_resumes_to_the_figures_of_a_serial_one(tmp_path):
+def test_a_killed_sweep_resumes_to_the_figures_of_a_serial_one(tmp_path, cli):
     killed, whole = tmp_path / "killed", tmp_path / "whole"
-    command = [sys.executable, "-m", "nesy.cli", "reproduce", "--seeds", "1", "--epochs", "1"]
-    command += ["--device", "cpu", "--jobs", "2", "--out", killed]
+    sweep = ["sizes", "xor", "--sizes", "64,128", "--steps", "8", "--seeds", "6", "--device", "cpu"]
+    command = [sys.executable, "-m", "nesy.cli", *sweep, "--jobs", "2", "--out", killed]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         while len(stamps(killed)) < 3 and process.poll() is None:
             time.sleep(0.05)
@@ -35,7 +35,7 @@ def test_a_killed_sweep_resumes_to_the_figures_of_a_serial_one(tmp_path):
 
     subprocess.run(command, check=True, capture_output=True)
     assert finished.items() < stamps(killed).items()
-    nesy.reproduce(whole, seeds=1, epochs=1, jobs=1, device="cpu", progress=False)
+    cli(*sweep, "--jobs", 1, "--out", whole)
     assert (killed / "runs.csv").read_text() == (whole / "runs.csv").read_text()
     assert nesy.load_runs(killed) == nesy.load_runs(whole)
 

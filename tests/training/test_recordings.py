@@ -1,9 +1,11 @@
 import csv
 import json
 import pickle
+import shutil
 import subprocess
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
@@ -153,3 +155,10 @@ def test_latex_has_the_figures_the_best_in_bold_and_the_users_text_as_text(runs)
     assert [line.split(" & ")[0] for line in latex.splitlines() if "textbf" in line] == [
         "independent, 0.01 labelled"
     ]
+
+
+def test_reproduce_finds_table_1_with_nothing_to_train(cli, tmp_path, monkeypatch):
+    shutil.copytree(Path(__file__).parents[2] / "data" / "results" / "table1", tmp_path / "table1")
+    monkeypatch.delattr("nesy.training.sweeps.fit")
+    status, out, _ = cli("reproduce", "--out", tmp_path / "table1", "--jobs", 1, "--json")
+    assert (status, json.loads(out)["runs"]) == (0, 240)

@@ -147,7 +147,7 @@ def test_with_balance_every_label_weighs_the_same():
     trainer = trainer_for(config, splits_of(config).train)
     network, (inputs, labels, _) = trainer.network(), trainer.examples[:]
     concepts = network(inputs)
-    found = trainer.objective(network)[0].value(Batch(concepts, inputs, labels, labels, network, 0))
+    found = trainer.terms(network)[0].value(Batch(concepts, inputs, labels, labels, network, 0))
     each = nesy.losses.semantic(concepts, config.program, labels)
     torch.testing.assert_close(
         found.mean(), (each[labels == 0].mean() + each[labels == 1].mean()) / 2

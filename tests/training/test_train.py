@@ -11,12 +11,12 @@ QUICK = {"epochs": 1, "device": "cpu", "progress": False}
 
 def test_a_seed_fixes_the_run_and_global_state_is_left_alone():
     before = torch.get_rng_state(), random.getstate(), torch.get_num_threads()
-    first = nesy.train("xor", seed=3, **QUICK)
+    first = nesy.train("xor", seed=3, size=640, **QUICK)
     assert torch.equal(before[0], torch.get_rng_state())
     assert before[1:] == (random.getstate(), torch.get_num_threads())
     torch.rand(1)
-    assert first == nesy.train("xor", seed=3, **QUICK)
-    assert first.metrics != nesy.train("xor", seed=4, **QUICK).metrics
+    assert first == nesy.train("xor", seed=3, size=640, **QUICK)
+    assert first.metrics != nesy.train("xor", seed=4, size=640, **QUICK).metrics
 
 
 def test_the_trajectory_runs_from_chance_to_the_end():

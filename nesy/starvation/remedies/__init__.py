@@ -12,7 +12,7 @@ from nesy.starvation.remedies.trainer import Candidate, Trainer
 from nesy.starvation.remedies.typical import typical
 
 
-class Method(NamedTuple):
+class Remedy(NamedTuple):
     candidates: Callable[[Trainer], Iterable[Candidate]]
     needs_cue: str
     """Where it reads the cue's column."""
@@ -22,11 +22,11 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "erm": Method(lambda trainer: [trainer.erm], "nowhere"),
-    "balance": Method(balance, "training"),
-    "group-dro": Method(group_dro, "training"),
-    "jtt": Method(jtt, "validation"),
-    "dfr": Method(dfr, "validation"),
-    "prune": Method(prune, "nowhere"),
-    "typical": Method(typical, "training"),
+    "erm": Remedy(lambda trainer: [trainer.erm], "nowhere"),
+    "balance": Remedy(balance, "training"),
+    "group-dro": Remedy(group_dro, "training"),
+    "jtt": Remedy(jtt, "validation"),
+    "dfr": Remedy(dfr, "validation"),
+    "prune": Remedy(prune, "nowhere"),
+    "typical": Remedy(typical, "training"),
 }

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from torch import Tensor
@@ -65,4 +65,5 @@ def doubts(
 
 def in_turn(piles: Iterable[list[Any]]) -> list[Any]:
     """The first of each pile, then the second of each, and so on."""
-    return [item for item in chain(*zip_longest(*piles)) if item is not None]
+    rounds = zip_longest(*piles)
+    return [item for items in rounds for item in items if item is not None]

@@ -21,7 +21,7 @@ class BearsMethod(EnsembleMethod):
         self._finished: list[Tensor] = []
 
     def objective(self, trainer: Trainer, member: ConceptModel, earlier: Ensemble) -> list[Term]:
-        terms = trainer.objective(member, entropy=1)
+        terms = trainer.terms(member, entropy=1)
         if not earlier.members:
             check_factorised(member, trainer, "bears")
             return terms

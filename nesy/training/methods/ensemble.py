@@ -29,7 +29,7 @@ class EnsembleMethod(Method):
 
     def objective(self, trainer: Trainer, member: ConceptModel, earlier: Ensemble) -> list[Term]:
         """The terms for a new member. `earlier` holds the finished ones."""
-        return trainer.objective(member)
+        return trainer.terms(member)
 
     def restore(
         self, network: Callable[[], nn.Module], state: Any, weights: Mapping[str, Tensor]

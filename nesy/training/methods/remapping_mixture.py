@@ -43,16 +43,16 @@ class RemappingMethod(Method):
         # Concept labels take remappings out of the table, but training may still fall into them.
         if settings.unmerge and program.partial and (table.merging.any() or trainer.labelled):
             loss = partial(_in_support, trainer.loss)
-            terms = [*trainer.objective(network, loss), entropy_term(SPREAD, trainer.steps // 2)]
+            terms = [*trainer.terms(network, loss), entropy_term(SPREAD, trainer.steps // 2)]
         else:
-            terms = trainer.objective(network)
+            terms = trainer.terms(network)
         trainer.fit(network, terms)
         return RemappingMixture.over(table, network, trainer.images())
 
     def _untold(self, trainer: Trainer, network: ConceptModel) -> RemappingMixture:
         """The network's readings give the support. Concept labels then choose among remappings."""
         settings = self.settings
-        terms = [term for term in trainer.objective(network) if term.name != "concept labels"]
+        terms = [term for term in trainer.terms(network) if term.name != "concept labels"]
         spread = [entropy_term(SPREAD, trainer.steps // 2)] if settings.unmerge else []
         trainer.fit(network, [*terms, *spread])
         table = RemappingTable.of(_as_read(network, trainer), settings.family, seed=settings.seed)

@@ -34,7 +34,7 @@ class Method:
     def train(self, trainer: Trainer) -> nn.Module:
         """The trained model, which maps inputs to a `ConceptDistribution`."""
         network = trainer.network()
-        trainer.fit(network, trainer.objective(network))
+        trainer.fit(network, trainer.terms(network))
         return network
 
     def report(self, model: Any) -> dict[str, Any]:
