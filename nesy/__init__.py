@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from nesy.logic import Analysis, LimitError, NesyError, Program, analyse
     from nesy.training import Config, Run, load_model, load_runs, sweep, train
     from nesy.training.defaults import config
+    from nesy.training.estimation import estimate
 
 __version__ = "0.1.0"
 
@@ -43,6 +44,7 @@ __all__ = [
     "config",
     "datasets",
     "distributions",
+    "estimate",
     "experiments",
     "load_model",
     "load_runs",
@@ -67,6 +69,7 @@ _HOMES = {
     "logic": ("Analysis", "LimitError", "NesyError", "Program", "analyse"),
     "training": ("Config", "Run", "load_model", "load_runs", "sweep", "train"),
     "training.defaults": ("config",),
+    "training.estimation": ("estimate",),
 }
 
 

@@ -76,14 +76,20 @@ def _check_soft(shares: Tensor, program: Program) -> None:
 @declares(per_example=True, sums_worlds=True)
 @with_any_labels
 def semantic(concepts: ConceptDistribution, program: Program, labels: Tensor) -> Tensor:
-    """Equation 1, -log Σ_{c∈C_y} p(c|x): any world that explains the label will do."""
+    """Equation 1, -log Σ_{c∈C_y} p(c|x): any world that explains the label will do.
+
+    With a noisy β it is -log Σ_c p(c|x) p(y|c).
+    """
     return -concepts.label_log_prob(program, labels)
 
 
 @declares(per_example=True, spreads_belief=True)
 @with_any_labels
 def uniform_kl(concepts: ConceptDistribution, program: Program, labels: Tensor) -> Tensor:
-    """Equation 7, -1/|C_y| Σ_{c∈C_y} log(|C_y| p(c|x)): spread evenly over all such worlds."""
+    """Equation 7, -1/|C_y| Σ_{c∈C_y} log(|C_y| p(c|x)): spread evenly over all such worlds.
+
+    With a noisy β it is KL(q ‖ p), where q(c) is in proportion to p(y|c).
+    """
     mean = concepts.mean_log_prob(program, labels)
     return -mean - circuit(program, mean).log_counts[checked_labels(labels, program, mean)]
 

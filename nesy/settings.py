@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 FAMILIES = ("shared", "separate", "typed", "inputs", "any")
 LABELLINGS = ("random", "entropy", "plan", "each", "doubt")
+HEADS = ("table", "linear")
 MOST_MEMBERS = 100
 CODE = ("model", "method", "loss", "optimiser", "encoder")
 """The settings that take a class or a function of the user's own."""
@@ -114,7 +115,9 @@ class Settings:
     lr: float = _setting(1e-4, "the learning rate", check_positive, "lr {:g}")
     batch_size: int = _setting(64, "examples in a step", _count, "batch {}")
     encoder: Name = _setting(
-        "lenet", "what reads each input: lenet, mlp (for features), or a timm model or its folder"
+        "lenet",
+        "what reads each input: lenet, mlp (for features), or the name or folder of a timm model "
+        "or a Hugging Face text model. Set them one by one as review=NAME,photo=NAME",
     )
     size: int | None = _data(None, "training examples to use, if not all", _count, "size {}")
     family: str = _setting(
@@ -156,7 +159,9 @@ class Settings:
     correlation: float = _data(
         0.0, "the chance that an example's digits are made equal", check_share, "correlation {:g}"
     )
-    data: Name | None = _data(None, "a table of image paths or features with labels, or an .npz")
+    data: Name | None = _data(
+        None, "a table of image paths, texts or features with labels, or an .npz"
+    )
     balance: bool | None = _data(
         None,
         "draw each label equally often, or in your own data weigh rare ones more",
@@ -182,7 +187,7 @@ class Settings:
     features: str | None = _data(None, "the table's columns of features, as in 'f*' or 'x,y'")
     label: str | None = _data(None, "the table's column of labels, or one for each part")
     finetune: bool = _setting(
-        False, "train a timm encoder too, which is otherwise frozen", _flag, "fine-tuned"
+        False, "train a pretrained encoder too, which is otherwise frozen", _flag, "fine-tuned"
     )
     prototypes: bool = _mitigation(
         False, "learn the labelled inputs first, and augment them", _flag, "prototypes"
@@ -196,14 +201,43 @@ class Settings:
     keep_best: bool = _setting(
         False, "keep the epoch that is best on the data's validation split", _flag, "best epoch"
     )
+    label_noise: float | None = _data(
+        None,
+        "the share of labels that are replaced by another label at random",
+        check_share,
+        "label noise {:g}",
+    )
+    learned: bool = _setting(
+        False, "learn the label layer with the concepts, in place of β", _flag, "learned β"
+    )
+    head: str = _setting(
+        "table", "the learned layer: table, with a row for each world, or linear", _one_of(HEADS)
+    )
+    label_weight: float = _mitigation(
+        1.0,
+        "the weight of the loss: 0 learns from concept labels alone",
+        _weight,
+        "label weight {:g}",
+    )
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "program", as_program(self.program))
+        object.__setattr__(self, "program", as_program(self.program, not self.learned))
         for name, setting in SETTINGS.items():
             value = getattr(self, name)
             optional = getattr(Settings, name) is None
             if setting.check and not (optional and value is None):
                 object.__setattr__(self, name, setting.check(_in_words(name), value))
+        if self.label_noise not in (None, self.program.label_noise):
+            object.__setattr__(self, "program", self.program.with_label_noise(self.label_noise))
+        object.__setattr__(self, "label_noise", self.program.label_noise or None)
+        if not self.program.has_rule and (self.data is None or not self.learned):
+            raise NesyError("these rules give no label, so they need your data and --learned")
+        if self.head != Settings.head and not self.learned:
+            raise NesyError("a head is for a label layer that is learned, so add --learned")
+        if not self.label_weight and (
+            self.learned or not (self.concept_labels or self.concept_share)
+        ):
+            raise NesyError("a label weight of 0 needs concept labels, and a β that is given")
         if self.concept_share and self.concept_labels:
             raise NesyError("give a share of labelled examples or a number of labels, not both")
         if self.labelling != "random" and not self.concept_labels:

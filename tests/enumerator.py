@@ -116,3 +116,36 @@ def prime_implicants(sizes, table, label):
         for values in product(*([None, *range(size)] for size in sizes))
     )
     return {p for p in partials if forces(p) and not any(forces(p - {part}) for part in p)}
+
+
+def partitions(values):
+    """Each as a dict from a value to the first of its block."""
+    found = [{}]
+    for value in values:
+        found = [first | {value: to} for first in found for to in {*first.values(), value}]
+    return found
+
+
+def merges(sizes, table, support, family, **declared):
+    """Every partition of each network's seen values that keeps different labels apart."""
+    singles = [[i] for i in range(len(sizes))]
+    layouts = {
+        "shared": [singles],
+        "separate": [[s] for s in singles],
+        "any": [[range(len(sizes))]],
+    }
+    networks = layouts.get(family) or kinds(sizes, family, **declared)
+    seen = [
+        sorted({tuple(c[i] for i in g) for c in support for g in groups}) for groups in networks
+    ]
+    found = []
+    for maps in product(*map(partitions, seen)):
+        images = [list(c) for c in support]
+        for groups, first in zip(networks, maps, strict=True):
+            for group, (c, image) in product(groups, zip(support, images, strict=True)):
+                for i, value in zip(group, first[tuple(c[i] for i in group)], strict=True):
+                    image[i] = value
+        pairs = combinations(zip(support, images, strict=True), 2)
+        if all(table[c] == table[d] for (c, one), (d, other) in pairs if one == other):
+            found.append(tuple(map(tuple, images)))
+    return found

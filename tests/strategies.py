@@ -23,6 +23,14 @@ def tables(draw, sizes=None):
     return tuple(sizes), {world: draw(labels) for world in all_worlds(sizes)}
 
 
+@st.composite
+def noisy_tables(draw, sizes=None):
+    """Each world has one of a few distributions, of which some share their likeliest label."""
+    sizes, table = draw(tables(sizes))
+    rows = [{0: 0.75, 1: 0.25}, {0: 0.5, 1: 0.125, 2: 0.375}, {1: 1.0}, {2: 0.25, 1: 0.75}]
+    return sizes, {world: rows[label] for world, label in table.items()}
+
+
 def program_of(sizes, table, **options):
     concepts = dict(zip("abcdefgh", sizes, strict=False))
     return Program(lambda *world: table[world], **{"concepts": concepts} | options)

@@ -15,14 +15,19 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--time-limit", type=float, metavar="S", help=f"in seconds (default: {limits.SECONDS})"
     )
+    parser.add_argument(
+        "--learned", action="store_true", help="the label layer is learned: count joint shortcuts"
+    )
+    parser.add_argument("--label-noise", type=float, metavar="X", help="share of labels replaced")
     parser.add_argument("--count-only", action="store_true", help="stop after the count")
     parser.add_argument("--list", type=int, default=0, metavar="N", help="list N shortcuts")
 
 
 def run(options: Namespace) -> str:
     check_whole("the number of shortcuts to list", options.list, 0, limits.LISTED_REMAPPINGS)
-    settings = given(options, "family", "time_limit", "count_only")
-    analysis = analyse(program_from(options), **settings)
+    settings = given(options, "family", "time_limit", "count_only", "learned")
+    program = program_from(options, needs_label=not options.learned)
+    analysis = analyse(program.with_label_noise(options.label_noise or 0), **settings)
     listed = list(map(str, islice(analysis.found.shortcuts(), options.list)))
     if options.json:
         return json.dumps(analysis.to_dict() | ({"listed": listed} if options.list else {}))

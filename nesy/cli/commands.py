@@ -14,6 +14,7 @@ from nesy.cli import (
     atlas,
     audit,
     census,
+    estimate,
     groups,
     label,
     predict,
@@ -27,7 +28,7 @@ from nesy.cli import (
 from nesy.logic import NesyError
 
 _COMMANDS = (
-    *(analyse, train, predict, audit, label, reproduce, atlas, census, sizes, study),
+    *(analyse, train, predict, audit, label, estimate, reproduce, atlas, census, sizes, study),
     *(starve, groups, select),
 )
 _NO_MEMORY = re.compile("can't allocate memory|out of memory")

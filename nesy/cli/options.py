@@ -24,8 +24,9 @@ def add_program(parser: ArgumentParser) -> None:
     parser.add_argument("--scene", action="store_true", help="one input carries every concept")
 
 
-def program_from(options: Namespace) -> Program:
-    program = Program(options.program, **given(options, "concepts", "values", "support", "query"))
+def program_from(options: Namespace, needs_label: bool = True) -> Program:
+    settings = given(options, "concepts", "values", "support", "query")
+    program = Program(options.program, needs_label=needs_label, **settings)
     return program.as_scene() if options.scene else program
 
 

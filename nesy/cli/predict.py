@@ -1,4 +1,4 @@
-"""Read the concepts of new images, with their uncertainty, with a saved model."""
+"""Read the concepts of new inputs, with their uncertainty, with a saved model."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -11,8 +11,13 @@ from nesy.logic import NesyError
 def configure(parser: ArgumentParser) -> None:
     add_saved_model(parser)
     add = parser.add_argument
-    add("images", nargs="*", metavar="IMAGE", help="one for each input, for each example in turn")
-    add("--data", type=Path, metavar="FILE", help="a table of paths or features, or an .npz")
+    add(
+        "images",
+        nargs="*",
+        metavar="INPUT",
+        help="a path or a text for each input, example by example",
+    )
+    add("--data", type=Path, metavar="FILE", help="a table of paths, texts or features, or an .npz")
     add("--out", type=Path, metavar="FILE", help="write every probability, as CSV for nesy audit")
 
 
@@ -26,7 +31,8 @@ def run(options: Namespace) -> str:
         make_room(options.out, options.model, options.data, map(Path, options.images))
     predictor = saved_model(options)
     if options.out and options.data:
-        make_room(options.out, files_of(predictor.config.program, options.data, predictor.features))
+        config = predictor.config
+        make_room(options.out, files_of(config.program, options.data, config.features))
     width, paths = len(predictor.config.program.inputs), options.images
     examples = [paths[start : start + width] for start in range(0, len(paths), width)]
     readings = predictor.predict(options.data or examples, progress=True)

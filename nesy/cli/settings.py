@@ -1,5 +1,6 @@
 """A flag for each setting of a run, and the user's own code given as `module:Name`."""
 
+import re
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import fields
@@ -36,7 +37,13 @@ def settings_from(options: Namespace) -> dict[str, Any]:
 
 
 def named_code(text: str) -> Any:
-    """What `module:Name` or `folder/file.py:Name` names. Text with no colon stays a name."""
+    """What `module:Name` or `folder/file.py:Name` names. Text with no colon stays a name.
+
+    Encoders that are set one by one, as in `photo=module:Name`, give a dict.
+    """
+    if re.match(r"\w+=", text) and ":" in text:
+        pairs = (part.partition("=") for part in text.split(","))
+        return {name.strip(): named_code(code.strip()) for name, _, code in pairs}
     where, colon, name = text.rpartition(":")
     if not colon:
         return text

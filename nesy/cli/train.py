@@ -1,4 +1,4 @@
-"""Train one model, on MNIST digits, on drawn scenes, or on your own images or features."""
+"""Train one model, on MNIST digits, on drawn scenes, or on your own images, texts or features."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> str:
-    program = program_from(options)
+    program = program_from(options, needs_label=not options.learned)
     from nesy.runs.writing import make_room
     from nesy.training import train
     from nesy.training.sources import files_of

@@ -133,9 +133,14 @@ def read_worlds(sheet: Sheet, columns: Sequence[int | None], program: Program) -
 
 
 def contradictions(program: Program, labels: Tensor, worlds: Tensor) -> list[int]:
-    """The rows whose true concepts give another label than their own."""
+    """The rows whose true concepts cannot give their label."""
+
+    def allows(label: int, world: list[int]) -> bool:
+        outcome = program.outcomes.leaf(world)
+        return program.chances[outcome][label] > 0 if program.noisy else outcome == label
+
     pairs = enumerate(zip(labels.tolist(), worlds.tolist(), strict=True))
-    return [i for i, (y, w) in pairs if y >= 0 and UNKNOWN not in w and program.leaf(w) != y]
+    return [i for i, (y, w) in pairs if y >= 0 and UNKNOWN not in w and not allows(y, w)]
 
 
 def check_indices(name: str, found: Tensor, sizes: Sequence[int], least: int, hint: str) -> Tensor:

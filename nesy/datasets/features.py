@@ -1,7 +1,7 @@
 """Columns of numbers in a table, as the inputs of a network."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
 
@@ -98,13 +98,17 @@ def matching(patterns: str, header: Sequence[str], taken: Collection[str]) -> tu
         found += natural_order(names)
     if not found:
         raise NesyError("the features name no column. Give names or patterns, as in 'f*'.")
+    check_not_taken(found, taken, patterns)
+    return (*dict.fromkeys(found),)
+
+
+def check_not_taken(features: Iterable[str], taken: Collection[str], patterns: str) -> None:
     answers = {name.casefold() for name in taken}
-    if leaks := [name for name in found if name.casefold() in answers]:
+    if leaks := [name for name in features if name.casefold() in answers]:
         raise NesyError(
             f"the column {leaks[0]!r} holds a label, a true concept or the split, and cannot be a "
             f"feature too. Narrow the pattern {patterns!r}."
         )
-    return (*dict.fromkeys(found),)
 
 
 def _numbers(sheet: Sheet, column: int) -> np.ndarray:

@@ -14,7 +14,7 @@ from PIL import Image
 from nesy.datasets.images import SIDE, load_images
 from nesy.datasets.splits import TEST_SHARE, Splits
 from nesy.datasets.streamed import first_copies
-from nesy.datasets.tuples import ImageTuples, labelled, seen_worlds
+from nesy.datasets.tuples import ImageTuples, labelled, seen_worlds, with_drawn_labels
 from nesy.logic import NesyError, Program
 from nesy.logic.errors import check_whole
 from nesy.logic.readers.cells import as_integer, value_names
@@ -87,7 +87,7 @@ def image_folder(
     partial = program.partial
     unseen = draw(program.on_unseen_worlds(), "test") if partial else None
     name = f"{root.resolve().name}, {len(held):,} images"
-    return Splits(train, test, unseen, name, (*notes,), scales)
+    return Splits(with_drawn_labels(program, train, seed), test, unseen, name, (*notes,), scales)
 
 
 def image_endings() -> set[str]:

@@ -7,14 +7,14 @@ import torch
 from torch import Tensor
 
 from nesy.datasets.features import check_no_answers, matching, read_features
-from nesy.datasets.folders import image_endings
+from nesy.datasets.image_columns import has_pictures, images_in
+from nesy.datasets.layouts import TEXT_NAMES
 from nesy.datasets.metadata import IMAGE_NAMES, Metadata
+from nesy.datasets.mixed import texts_in
 from nesy.datasets.streamed import Pool, Streamed, first_copies
-from nesy.datasets.tables import images_in, listed
+from nesy.datasets.tables import listed
 from nesy.logic import NesyError
 from nesy.logic.readers.sheets import Sheet
-
-TEXT_NAMES = ("text", "sentence", "review", "comment_text")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class InputColumns:
                 f"Its columns are: {listed(sheet.header or ())}."
             )
         # A column `filename` may name the document that a text came from.
-        pictures = [place for place in found if _has_pictures(sheet.columns[place])]
+        pictures = [place for place in found if has_pictures(sheet.columns[place])]
         texts = [place for place in found if sheet.name(place).casefold() not in IMAGE_NAMES]
         chosen = (pictures or texts or found)[0]
         kind, name = "texts" if texts and not pictures else "images", sheet.name(chosen)
@@ -74,11 +74,8 @@ class InputColumns:
         if self.kind == "images":
             images, indices = images_in(sheet, [column], table.root, size=size, progress=progress)
             return Inputs(images.pixels, first_copies(images.pixels)[indices[:, 0]], images.notes)
-        texts = [" ".join(cell.split()) for cell in sheet.columns[column]]
-        if "" in texts:
-            raise sheet.fault(texts.index(""), f"the column {self.names[0]} has no text")
-        places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
-        return Inputs(list(places), torch.tensor([places[text] for text in texts]))
+        texts, indices = texts_in(sheet, [column])
+        return Inputs(list(texts), indices[:, 0])
 
 
 def contents(inputs: Inputs) -> list[object]:
@@ -87,9 +84,3 @@ def contents(inputs: Inputs) -> list[object]:
         inputs.pool.digests if isinstance(inputs.pool, Streamed) else inputs.pool,
         inputs.indices,
     ]
-
-
-def _has_pictures(cells: Sequence[str]) -> bool:
-    """Most cells must end as an image's file does, since a text may happen to."""
-    endings = tuple(image_endings())
-    return 2 * sum(cell.lower().endswith(endings) for cell in cells) > len(cells)

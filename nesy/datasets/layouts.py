@@ -8,12 +8,14 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
+from nesy.datasets.cells import unclaimed
 from nesy.logic import Concept, NesyError, Program
 from nesy.logic.program import SCENE
 from nesy.logic.readers.cells import LABEL_NAMES, as_value, is_unknown
 from nesy.logic.readers.sheets import column_names, read_named
 
 _SCENE_NAMES = (SCENE, f"{SCENE}_path", "file_name", "img_filename")
+TEXT_NAMES = ("text", "sentence", "review", "comment_text")
 
 EITHER_AXIS = (
     "The tensor's second axis has length 3, which may be three colours or an image for each of "
@@ -39,13 +41,14 @@ def for_table(program: Program, path: Path, features: str | None = None) -> Prog
         return program
     if features is not None:
         return program if "{}" in features else program.as_scene()
-    if set(_SCENE_NAMES).isdisjoint(map(str.casefold, column_names(path, _SCENE_NAMES))):
+    lone = [*_SCENE_NAMES, *unclaimed(TEXT_NAMES, program)]
+    if set(lone).isdisjoint(map(str.casefold, column_names(path, lone))):
         return program
     aliases = path_names(program).values()
-    sheet = read_named(path, {SCENE: _SCENE_NAMES}, [name for some in aliases for name in some])
+    sheet = read_named(path, {SCENE: lone}, [name for some in aliases for name in some])
     for concept, names in zip(program.concepts, aliases, strict=True):
         column = sheet.column(*(name for name in names if name not in _SCENE_NAMES))
-        if column is None or _is_value(sheet.columns[column][0], concept):
+        if column is None or is_value(sheet.columns[column][0], concept):
             return program.as_scene()
     return program
 
@@ -92,7 +95,7 @@ def with_inputs_axis(program: Program, shape: Sequence[int]) -> tuple[int, ...]:
     return tuple(shape)
 
 
-def _is_value(cell: str, concept: Concept) -> bool:
+def is_value(cell: str, concept: Concept) -> bool:
     with suppress(NesyError):
         as_value(cell, concept)
         return True

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from nesy.datasets.mnist import mnist
 from nesy.datasets.splits import Splits
-from nesy.datasets.tuples import ImageTuples, check_digits, deal, labelled
+from nesy.datasets.tuples import ImageTuples, check_digits, deal, labelled, with_drawn_labels
 from nesy.logic import LimitError, NesyError, Program, World, limits
 from nesy.logic.errors import check_share, check_whole
 
@@ -62,7 +62,7 @@ class Occlusion:
         """MNIST's two splits, each with the cover as the last image of its pool."""
         check_whole("the seed", seed, 0)
         train, test = (self._tuples(split, seed) for split in ("train", "test"))
-        return Splits(train, test, None, "MNIST, occluded")
+        return Splits(with_drawn_labels(self.program, train, seed), test, None, "MNIST, occluded")
 
     @staticmethod
     def shown(examples: ImageTuples) -> Tensor:

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from nesy.datasets.depth import Scales
 from nesy.datasets.streamed import Pool
-from nesy.datasets.tuples import ImageTuples, digit_tuples
+from nesy.datasets.tuples import ImageTuples, digit_tuples, with_drawn_labels
 from nesy.logic import NesyError, Program
 from nesy.logic.errors import check_whole
 from nesy.logic.readers.splits import TEST, TRAIN, VALIDATION
@@ -88,7 +88,7 @@ def digit_splits(program: Program, *, seed: int = 0, balance: bool = False) -> S
     )
     partial = program.partial
     unseen = digit_tuples(program.on_unseen_worlds(), "test", seed=seed) if partial else None
-    return Splits(train, test, unseen, "MNIST")
+    return Splits(with_drawn_labels(program, train, seed), test, unseen, "MNIST")
 
 
 def own_examples(
@@ -126,7 +126,7 @@ def _as_given(examples: ImageTuples, sides: Tensor, name: str) -> Splits:
     splits = apart(examples, sides == TRAIN, sides == TEST, name)
     shared = torch.isin(examples.indices, examples.indices[sides != VALIDATION]).any(1)
     if count := int((shared & (sides == VALIDATION)).sum()):
-        note = f"{count:,} validation rows were left out, as another split has their images."
+        note = f"{count:,} validation rows were left out, as another split has their inputs."
         splits = replace(splits, notes=(*splits.notes, note))
     return splits if shared.all() else replace(splits, validation=examples.take(~shared))
 
@@ -166,7 +166,7 @@ def apart(examples: ImageTuples, train: Tensor, test: Tensor, name: str) -> Spli
             f"are only {len(examples.indices.unique()):,} different images. Add examples of others."
         )
     dropped = int(train.sum() - clean.sum())
-    note = f"{dropped:,} examples were left out, so that no test image is also in training."
+    note = f"{dropped:,} examples were left out, so that no test input is also in training."
     return Splits(examples.take(clean), examples.take(test), None, name, (note,) * bool(dropped))
 
 

@@ -17,6 +17,7 @@ from nesy.datasets.tuples import (
     digit_tuples,
     labelled,
     seen_worlds,
+    with_drawn_labels,
 )
 from nesy.logic import Program
 from nesy.logic.errors import check_whole
@@ -37,6 +38,7 @@ def drawn_splits(program: Program, *, seed: int = 0, balance: bool = False) -> S
     train, test = (drawn_tuples(program, split, seed=seed, balance=balance) for split in EXAMPLES)
     partial = program.partial
     unseen = drawn_tuples(program.on_unseen_worlds(), "test", seed=seed) if partial else None
+    train = with_drawn_labels(program, train, seed)
     return Splits(train, test, unseen, "drawn scenes" if _painters(program) else "scenes of MNIST")
 
 

@@ -1,4 +1,4 @@
-"""A table with a label in each row, and each input as an image's path or as features."""
+"""A table with a label in each row, and each input as an image's path, a text or features."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -12,14 +12,19 @@ from torch import Tensor
 
 from nesy.datasets import cells
 from nesy.datasets import features as numeric
-from nesy.datasets.images import SIDE, Images, load_images
-from nesy.datasets.layouts import for_table, path_names
+from nesy.datasets.image_columns import image_path, images_in
+from nesy.datasets.images import SIDE, Images
+from nesy.datasets.layouts import TEXT_NAMES, for_table, path_names
 from nesy.datasets.memory import check_memory
+from nesy.datasets.mixed import InputColumn, input_columns, read_inputs
 from nesy.datasets.splits import Splits, own_examples
 from nesy.datasets.streamed import first_copies
 from nesy.datasets.tuples import ImageTuples
 from nesy.logic import NesyError, Program
+from nesy.logic.labels import Label
 from nesy.logic.readers.cells import LABEL_NAMES
+from nesy.logic.readers.labels import is_missing, read_labels
+from nesy.logic.readers.layouts import Columns
 from nesy.logic.readers.sheets import Sheet, column_names, read_named
 from nesy.logic.readers.splits import SPLIT_NAMES, TRAIN, read_splits
 
@@ -40,8 +45,9 @@ def image_table(
     """The rows of `file`, with about a fifth held out. Paths are relative to the file.
 
     A column such as `a_true` gives the true values of `a`, and may have blanks. A column `split`
-    gives the splits. `features` picks columns of numbers in place of
-    images, as in `"f*"`. `label` names the label's column, or one for each part, with commas.
+    gives the splits. An input's column may hold words in place of paths, and `features` picks
+    columns of numbers, as in `"f*"`. `label` names the label's column, or one for each part, with
+    commas.
     """
     return read_table(program, file, size, seed, progress, features, label).splits
 
@@ -63,28 +69,38 @@ def read_table(
     progress: bool,
     features: str | None,
     label: str | None,
+    packed: bool = False,
 ) -> TableExamples:
-    """`image_table`, with where its examples came from."""
+    """`image_table`, with where its examples came from. Images alone can be `packed` too."""
     path = Path(file).expanduser()
     program = for_table(program, path, features)
-    true_names, split_names = _true_names(program), cells.unclaimed(SPLIT_NAMES, program)
-    label_names = _label_names(program, path, label)
-    answers = [*chain(*label_names.values(), *true_names), *split_names]
+    of_truths, split_names = true_names(program), cells.unclaimed(SPLIT_NAMES, program)
+    of_labels = label_names(program, path, label)
+    answers = [*chain(*of_labels.values(), *of_truths), *split_names]
     names: numeric.Features = ()
-    if features is None:
-        sheet = read_named(path, path_names(program) | label_names, answers)
+    if columns := input_columns(program, path, features, packed):
+        names = tuple(own if kind == "features" else () for kind, own in columns)
+        numeric.check_not_taken(chain(*names), answers, features or "{}_*")
+        sheet = columns_sheet(path, columns, of_labels, answers)
+    elif features is None:
+        sheet = read_named(path, path_names(program) | of_labels, answers)
     else:
-        header = column_names(path, answers) or read_named(path, label_names).header or []
+        header = column_names(path, answers) or read_named(path, of_labels).header or []
         names = numeric.pick(program, features, header, answers)
-        sheet = feature_sheet(path, names, label_names, answers)
+        sheet = feature_sheet(path, names, of_labels, answers)
 
-    parts = [sheet.place(*aliases) for aliases in label_names.values()]
-    truths = [sheet.column(*aliases) for aliases in true_names]
+    parts = [sheet.place(*aliases) for aliases in of_labels.values()]
+    truths = [sheet.column(*aliases) for aliases in of_truths]
     labels, noise = cells.read_noisy_labels(sheet, parts, program, NOISE)
     if (labels < 0).all():
         raise sheet.fault(0, cells.impossible_label(program, ""))
     worlds = cells.read_worlds(sheet, truths, program)
-    if names:
+    if columns:
+        images, indices = read_inputs(sheet, columns, size=size, progress=progress)
+        for own in filter(None, names):
+            numbers = numeric.read_features(sheet, (own,))
+            numeric.check_no_answers(numbers, (own,), numeric.answers_of(program, labels, worlds))
+    elif names:
         inputs = numeric.read_features(sheet, names)
         numeric.check_no_answers(inputs, names, numeric.answers_of(program, labels, worlds))
         images, indices = pooled(inputs)
@@ -106,6 +122,11 @@ def read_table(
     roles = {
         "features": list(chain(*names)),
         "images": [] if names else [sheet.name(c) for c in _path_columns(sheet, program)],
+        **{
+            k: [own[0] for kind, own in columns if kind == k]
+            for k in ("images", "texts")
+            if columns
+        },
         "labels": [sheet.name(column) for column in parts],
         "true values": [sheet.name(column) for column in truths if column is not None],
     }
@@ -113,14 +134,19 @@ def read_table(
     taken = {"", *chain(*roles.values())}
     if unread := [name for name in sheet.header or () if name not in taken]:
         notes.append(f"Columns not read: {listed(unread)}.")
+    if not columns and (texts := [name for name in unread if name.casefold() in TEXT_NAMES]):
+        notes.append(
+            f"It trains on the {'features' if names else 'images'}, and not on {texts[0]}. To read "
+            "both, declare an input for each in the rules."
+        )
     said = "; ".join(f"{role} from {listed(used)}" for role, used in roles.items() if used)
     notes.append(f"Columns read: {said}.")
     splits = replace(splits, notes=(*notes,), scales=images.scales, features=names)
-    columns = [
+    true_columns = [
         f"{name}_true" if column is None else sheet.name(column)
         for name, column in zip(program.names, truths, strict=True)
     ]
-    return TableExamples(splits, sheet, numbered.train.labels.tolist(), columns)
+    return TableExamples(splits, sheet, numbered.train.labels.tolist(), true_columns)
 
 
 def pooled(inputs: Tensor) -> tuple[Images, Tensor]:
@@ -143,6 +169,28 @@ def feature_sheet(
     return read_named(path, {first: [first], **(required or {})}, [*chain(*features), *optional])
 
 
+def columns_sheet(
+    path: Path,
+    columns: Sequence[InputColumn],
+    required: dict[str, Sequence[str]] | None = None,
+    optional: Sequence[str] = (),
+) -> Sheet:
+    """A table's columns of inputs of several kinds, and any others that are asked for."""
+    firsts = {names[0]: names[:1] for _, names in columns}
+    return read_named(
+        path, {**firsts, **(required or {})}, [*chain(*(c.names for c in columns)), *optional]
+    )
+
+
+def labels_in(path: Path, names: Columns) -> list[Label]:
+    """The different labels in these columns of a table."""
+    sheet = read_named(path, names)
+    cells = [cell for aliases in names.values() for cell in sheet.columns[sheet.place(*aliases)]]
+    rows = [row for row, cell in enumerate(cells) if not is_missing(cell) and cell not in "?-"]
+    joined = replace(sheet, lines=sheet.lines * len(names), columns={0: cells}).only_rows(rows)
+    return list(dict.fromkeys(read_labels(joined, 0)[0]))
+
+
 def read_paths(path: Path, program: Program) -> Sheet:
     """A table of which only the columns of paths matter."""
     return read_named(path, path_names(program))
@@ -153,11 +201,15 @@ def path_cells(sheet: Sheet, program: Program) -> list[tuple[str, ...]]:
     return list(zip(*(sheet.columns[c] for c in _path_columns(sheet, program)), strict=True))
 
 
-def named_files(path: Path, program: Program) -> Iterator[Path]:
+def named_files(path: Path, program: Program, features: str | None = None) -> Iterator[Path]:
     """Every image that a table names. The table is read only once the first is asked for."""
-    program = for_table(program, path)
-    rows = path_cells(read_paths(path, program), program)
-    yield from map(Path, {image_path(path.parent, cell) for row in rows for cell in row})
+    program, rows = for_table(program, path, features), list[Sequence[str]]()
+    if columns := input_columns(program, path, features):
+        sheet = columns_sheet(path, columns)
+        rows += (sheet.columns[sheet.place(*names)] for kind, names in columns if kind == "images")
+    elif features is None:
+        rows += path_cells(read_paths(path, program), program)
+    yield from map(Path, {image_path(path.parent, cell) for row in rows for cell in row if cell})
 
 
 def named_images(sheet: Sheet, program: Program, **how: Any) -> tuple[Images, Tensor]:
@@ -165,26 +217,7 @@ def named_images(sheet: Sheet, program: Program, **how: Any) -> tuple[Images, Te
     return images_in(sheet, _path_columns(sheet, program), sheet.path.parent, **how)
 
 
-def images_in(
-    sheet: Sheet, columns: Sequence[int], root: Path, **how: Any
-) -> tuple[Images, Tensor]:
-    """Each file that `columns` name, read once by `load_images`, and each row's indices in them."""
-    rows, firsts = list(zip(*(sheet.columns[c] for c in columns), strict=True)), dict[str, int]()
-    for row, paths in enumerate(rows):
-        for column, cell in zip(columns, paths, strict=True):
-            if not cell:
-                raise sheet.fault(row, f"the column {sheet.name(column)} has no image")
-            firsts.setdefault(cell, row)
-    files, first_rows = [image_path(root, cell) for cell in firsts], list(firsts.values())
-    for file, row in zip(files, first_rows, strict=True):
-        if not os.path.isfile(file):  # noqa: PTH113 (Path's version raises on a long name)
-            raise sheet.fault(row, f"no such image: {file}. Paths are relative to the table.")
-    images = load_images(files, place=lambda i: sheet.where(first_rows[i]), **how)
-    places = {cell: index for index, cell in enumerate(firsts)}
-    return images, torch.tensor([[places[cell] for cell in paths] for paths in rows])
-
-
-def _label_names(program: Program, path: Path, label: str | None) -> dict[str, Sequence[str]]:
+def label_names(program: Program, path: Path, label: str | None) -> dict[str, Sequence[str]]:
     """The names that the label's column may have, or that the column of each part may."""
     whole, parts = cells.unclaimed([*LABEL_NAMES, "y"], program), cells.part_names(program)
     if label is not None:
@@ -200,11 +233,13 @@ def _label_names(program: Program, path: Path, label: str | None) -> dict[str, S
     return {"the label": whole}
 
 
-def _true_names(program: Program) -> list[list[str]]:
-    """A concept's own name is free for its true value, unless it is an input's too."""
+def true_names(program: Program, own_names: bool = False) -> list[list[str]]:
+    """A concept's own name is free for its true value, unless an input's column has it."""
     forms = (*cells.TRUTH_FORMS, *cells.LOOSE_FORMS, "{}")
     aliases = ([form.format(name) for form in forms] for name in program.names)
-    return [[alias for alias in names if alias not in program.inputs] for names in aliases]
+    return [
+        [alias for alias in names if own_names or alias not in program.inputs] for names in aliases
+    ]
 
 
 def _sides(sheet: Sheet, column: int) -> Tensor:
@@ -226,8 +261,3 @@ def listed(names: Sequence[str]) -> str:
 
 def _path_columns(sheet: Sheet, program: Program) -> list[int]:
     return [sheet.place(*names) for names in path_names(program).values()]
-
-
-def image_path(root: Path, cell: str) -> str:
-    # A table made on Windows has backslashes.
-    return str(root / os.path.expanduser(cell.replace("\\", "/")))  # noqa: PTH111

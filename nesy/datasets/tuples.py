@@ -115,6 +115,15 @@ def labelled(program: Program, pool: Pool, indices: Tensor, worlds: Tensor) -> I
     return ImageTuples(pool, indices, labels, worlds)
 
 
+def with_drawn_labels(program: Program, examples: ImageTuples, seed: int) -> ImageTuples:
+    """For a noisy β, each label is drawn from p(y|c), in place of the likeliest."""
+    if not program.noisy:
+        return examples
+    rng, labels = random.Random(f"labels of {seed}"), range(len(program.labels))
+    rows = (program.chances[program.outcomes.leaf(world)] for world in examples.worlds.tolist())
+    return replace(examples, labels=torch.tensor([rng.choices(labels, row)[0] for row in rows]))
+
+
 def check_digits(program: Program) -> None:
     """Refuse a program whose values MNIST cannot show."""
     for name, size in program.concepts:

@@ -11,9 +11,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from nesy.distributions.circuit import Circuit, circuit
+from nesy.distributions.circuit import circuit
+from nesy.distributions.exact import Circuit
 from nesy.distributions.labels import checked_labels
-from nesy.distributions.logspace import draw, expected_log, log_sum, log_sum_by_group
+from nesy.distributions.logspace import draw, expected_log, log_sum
 from nesy.distributions.placement import constant, on_host
 from nesy.logic import NesyError, Program
 from nesy.logic.errors import check_whole
@@ -79,10 +80,9 @@ class ConceptDistribution(ABC):
         return torch.unflatten(table, 1, self.sizes)[rows, *worlds.to(table.device).unbind(1)]
 
     def label_log_probs(self, program: Program) -> Tensor:
-        """log p(y|x) = log Σ_{c: β(c)=y} p(c|x) of every label, shape (batch, labels)."""
+        """log p(y|x) = log Σ_c p(c|x) p(y|c) of every label, shape (batch, labels)."""
         table = self.log_table
-        groups = self._circuit(program, table).world_labels
-        return log_sum_by_group(table, groups, len(program.labels))
+        return self._circuit(program, table).table_label_log_probs(table)
 
     def label_probs(self, program: Program) -> Tensor:
         """p(y|x) of every label, with no gradient. It is the quick way to the most probable."""
@@ -94,10 +94,10 @@ class ConceptDistribution(ABC):
         return every.gather(1, checked_labels(labels, program, every)[:, None])[:, 0]
 
     def mean_log_prob(self, program: Program, labels: Tensor) -> Tensor:
-        """The mean of log p(c|x) over the worlds of each example's label: (batch,) to (batch,)."""
+        """The mean of log p(c|x) over the worlds of each example's label, weighed by p(y|c)."""
         table = self.log_table
-        valid = self._explaining(program, labels, table).to(table.dtype)
-        return expected_log(valid / valid.sum(1, keepdim=True), table)
+        weights = self._likelihoods(program, labels, table).exp()
+        return expected_log(weights / weights.sum(1, keepdim=True), table)
 
     def _sample(self, n: int, generator: torch.Generator | None) -> Tensor:
         return self._worlds(draw(self.log_table, n, generator))
@@ -106,19 +106,11 @@ class ConceptDistribution(ABC):
         table = self.log_table
         # In a mixture, one component may rule the label out. Its posterior must not be NaN.
         possible = table.clamp_min(torch.finfo(table.dtype).min / 2)
-        valid = self._explaining(program, labels, table)
-        return Table(possible.masked_fill(~valid, -math.inf), self.sizes)
+        return Table(possible + self._likelihoods(program, labels, table), self.sizes)
 
-    def _explaining(self, program: Program, labels: Tensor, table: Tensor) -> Tensor:
-        """Whether each world gives each example's label, shape (batch, worlds)."""
-        world_labels = self._circuit(program, table).world_labels
-        return world_labels == checked_labels(labels, program, table)[:, None]
-
-    def _label_shares(self, program: Program, samples: Tensor, like: Tensor) -> Tensor:
-        """The share of `samples`, (batch, n, concepts), that give each label: (batch, labels)."""
-        labels = self._circuit(program, like).labels_of(samples)
-        shares = like.new_zeros(len(labels), len(program.labels))
-        return shares.scatter_add_(1, labels, shares.new_full(labels.shape, 1 / labels.shape[1]))
+    def _likelihoods(self, program: Program, labels: Tensor, table: Tensor) -> Tensor:
+        """log p(y|c) of each example's label in each world, shape (batch, worlds)."""
+        return self._circuit(program, table).log_likelihoods(checked_labels(labels, program, table))
 
     def _worlds(self, places: Tensor) -> Tensor:
         """Places in the list of worlds, as worlds: (...) to (..., concepts)."""

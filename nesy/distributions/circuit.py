@@ -1,195 +1,13 @@
-"""A program's decision diagram as tensors."""
+"""The circuit that suits a program, made once for each device and precision."""
 
-import math
-from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from nesy.distributions import slices
-from nesy.distributions.logspace import draw, log_sum_by_group
-from nesy.distributions.placement import constant, on_host, upload
-from nesy.distributions.steps import Steps
+from nesy.distributions.exact import Circuit
+from nesy.distributions.noisy import NoisyCircuit
 from nesy.logic import Program
-from nesy.logic.program import check_listable
-
-_KEPT_EDGES = 4_000_000
-
-# These tensors are cached, so they must stay usable in training even if first made at inference.
-_for_training = torch.inference_mode(False)
-
-
-class Circuit:
-    """What losses and metrics need of β, on one device. Get one from `circuit`."""
-
-    @_for_training
-    def __init__(self, program: Program, device: torch.device, dtype: torch.dtype) -> None:
-        self.program, self.device, self.dtype = program, device, dtype
-        self.layers = [torch.tensor(layer, device=device) for layer in program.compact.layers]
-        self.log_counts = self._log_paths[-1].to(dtype).to(device)
-        """log |C_y| for each label."""
-
-    def label_log_prob(self, log_marginals: Tensor, labels: Tensor) -> Tensor:
-        """log p(y) of one label for each example, from only the nodes that lead to it."""
-        return slices.total(self._sliced(labels), self._step_weights(log_marginals))
-
-    def posterior_log_marginals(self, log_marginals: Tensor, labels: Tensor) -> Tensor:
-        """log p(c_i = v|y) under independent concepts, in the shape of `log_marginals`."""
-        by_step = slices.marginals(self._sliced(labels), self._step_weights(log_marginals))
-        places, count = self._steps.places, math.prod(log_marginals.shape[1:])
-        every = torch.cat(by_step, 1).repeat(1, len(places))
-        found = log_sum_by_group(every, places.flatten(), count + 1)[:, :count]
-        return found.masked_fill(found < slices.DEAD / 2, -math.inf).view_as(log_marginals)
-
-    @torch.no_grad()
-    def posterior_mode(self, log_marginals: Tensor, labels: Tensor) -> Tensor:
-        """The most probable world of each label, shape (batch, concepts)."""
-        sliced = self._sliced(labels)
-        climbed = slices.climb(sliced, self._step_weights(log_marginals), best=True)
-        return self._worlds(slices.paths(sliced, climbed, 1, lambda terms: terms.argmax(2)))[:, 0]
-
-    def label_log_probs(self, log_marginals: Tensor) -> Tensor:
-        """log p(y) under independent concepts: (batch, concepts, values) to (batch, labels)."""
-        reached = log_marginals.new_zeros(len(log_marginals), 1)
-        for concept, children, width in self._downwards():
-            edges = reached[:, :, None] + log_marginals[:, None, concept, : children.shape[1]]
-            reached = log_sum_by_group(edges.flatten(1), children.flatten(), width)
-        return reached
-
-    @torch.no_grad()
-    def label_probs(self, marginals: Tensor) -> Tensor:
-        """The same without logs or gradients, which is far quicker. Tiny probabilities become 0."""
-        reached = marginals.new_ones(1, len(marginals))
-        for concept, children, width in self._downwards():
-            below = reached.new_zeros(width, len(marginals))
-            for targets, shares in zip(
-                children.T, marginals[:, concept].T.contiguous(), strict=False
-            ):
-                below.index_add_(0, targets, reached * shares)
-            reached = below
-        return reached.T
-
-    @torch.no_grad()
-    def sample(
-        self,
-        labels: Tensor,
-        count: int,
-        log_marginals: Tensor | None = None,
-        generator: torch.Generator | None = None,
-    ) -> Tensor:
-        """Draws from C_y, evenly or by `log_marginals`: (batch,) to (batch, count, concepts)."""
-        sizes, sliced = self.program.sizes, self._sliced(labels)
-        if log_marginals is None:
-            log_marginals = torch.zeros(len(labels), len(sizes), max(sizes), device=self.device)
-        climbed = slices.climb(sliced, self._step_weights(log_marginals))
-        return self._worlds(
-            slices.paths(sliced, climbed, count, lambda terms: draw(terms, 1, generator)[..., 0])
-        )
-
-    def labels_of(self, worlds: Tensor) -> Tensor:
-        """β: worlds of shape (..., concepts) to label indices of shape (...)."""
-        return _walk(self.layers, worlds[..., list(self.program.order)])
-
-    def _step_weights(self, log_marginals: Tensor) -> Sequence[Tensor]:
-        """For each step, the log probability of each combination of its concepts' values."""
-        wide = torch.promote_types(log_marginals.dtype, torch.float32)
-        flat = functional.pad(log_marginals.flatten(1).to(wide).clamp_min(slices.DEAD), (0, 1))
-        steps = self._steps
-        # With the batch last, whole rows are copied, which is several times as quick.
-        rows = flat.T.contiguous().index_select(0, steps.places.flatten())
-        weights = rows.unflatten(0, steps.places.shape).sum(0)
-        return torch.split(weights.T.contiguous(), steps.values, 1)
-
-    def _worlds(self, chosen: Sequence[Tensor]) -> Tensor:
-        """A combination for each step, as worlds: (batch, count) to (batch, count, concepts)."""
-        parts = [values[drawn] for values, drawn in zip(self._steps.parts, chosen, strict=True)]
-        layer_of = constant(tuple(self._layer_of), self.device, torch.long)
-        return torch.cat(parts, 2).index_select(2, layer_of)
-
-    def _downwards(self) -> Iterator[tuple[int, Tensor, int]]:
-        return zip(self.program.order, self.layers, self.program.compact.widths[1:], strict=True)
-
-    @cached_property
-    def _layer_of(self) -> list[int]:
-        return [self.program.order.index(concept) for concept in range(len(self.layers))]
-
-    @cached_property
-    @_for_training
-    def _steps(self) -> Steps:
-        return Steps.of(self.layers, self.program.order, max(self.program.sizes))
-
-    def _sliced(self, labels: Tensor) -> list[Tensor]:
-        if self._every_slice is None:
-            sliced = slices.cut(self._steps.parents, on_host(labels))
-            return [upload(layer, self.device) for layer in sliced]
-        return [layer.index_select(0, labels) for layer in self._every_slice]
-
-    @cached_property
-    @_for_training
-    def _every_slice(self) -> list[Tensor] | None:
-        """Cut once where that is sure to be small, and otherwise for each batch."""
-        count = len(self.program.labels)
-        if count * self.program.compact.edges > _KEPT_EDGES:
-            return None
-        return [
-            layer.to(self.device) for layer in slices.cut(self._steps.parents, torch.arange(count))
-        ]
-
-    def is_seen(self, worlds: Tensor) -> Tensor:
-        """Whether each of `worlds`, of shape (..., concepts), is in the support."""
-        *layers, inside = self._support
-        return inside[_walk(layers, worlds)].bool()
-
-    @cached_property
-    def _support(self) -> list[Tensor]:
-        parts = (*self.program.support.layers, self.program.support.leaves)
-        return [torch.tensor(part, device=self.device) for part in parts]
-
-    @cached_property
-    @_for_training
-    def world_labels(self) -> Tensor:
-        """The label index of every world, in order."""
-        check_listable(self.program.sizes, "this distribution")
-        nodes = torch.zeros(1, dtype=torch.long, device=self.device)
-        for children in self.layers:
-            nodes = children[nodes].flatten()
-        if self.program.reordered:
-            nodes = nodes.view(self.program.compact.sizes).permute(self._layer_of).flatten()
-        return nodes
-
-    @cached_property
-    @_for_training
-    def value_shares(self) -> Tensor:
-        """The share of C_y in which each concept has each value: (labels, concepts, values)."""
-        sizes = self.program.sizes
-        shares = torch.zeros(1, len(sizes), max(sizes), dtype=torch.float64)
-        for depth, (concept, layer, _) in enumerate(self._downwards()):
-            above, below = self._log_paths[depth : depth + 2]
-            merged = shares.new_zeros(len(below), *shares.shape[1:])
-            for value, children in enumerate(layer.cpu().T):
-                weights = (above - below[children]).exp()
-                merged.index_add_(0, children, shares * weights[:, None, None])
-                merged[:, concept, value].index_add_(0, children, weights)
-            shares = merged
-        return shares.to(self.dtype).to(self.device)
-
-    @cached_property
-    def _log_paths(self) -> list[Tensor]:
-        """The log of the number of paths into each node, layer by layer."""
-        paths = [torch.zeros(1, dtype=torch.float64)]
-        for _, children, width in self._downwards():
-            edges = paths[-1].repeat_interleave(children.shape[1])[None]
-            paths.append(log_sum_by_group(edges, children.cpu().flatten(), width)[0])
-        return paths
-
-
-def _walk(layers: list[Tensor], worlds: Tensor) -> Tensor:
-    nodes = torch.zeros_like(worlds[..., 0])
-    for concept, children in enumerate(layers):
-        nodes = children[nodes, worlds[..., concept]]
-    return nodes
 
 
 def circuit(program: Program, like: Tensor) -> Circuit:
@@ -197,4 +15,6 @@ def circuit(program: Program, like: Tensor) -> Circuit:
     return _cached(program, like.device, like.dtype if like.is_floating_point() else torch.float32)
 
 
-_cached = lru_cache(maxsize=32)(Circuit)
+@lru_cache(maxsize=32)
+def _cached(program: Program, device: torch.device, dtype: torch.dtype) -> Circuit:
+    return (NoisyCircuit if program.noisy else Circuit)(program, device, dtype)

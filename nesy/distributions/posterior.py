@@ -16,7 +16,7 @@ from nesy.logic import Program
 
 @final
 class Posterior(ConceptDistribution):
-    """p(c|x, y) = [β(c) = y] Π_i p(c_i|x) / p(y|x), from `Factorised.given`.
+    """p(c|x, y) = p(y|c) Π_i p(c_i|x) / p(y|x), from `Factorised.given`.
 
     Its concepts are no longer independent. Its marginals, mode and samples are exact, and come
     from passes through the diagram. Only `log_table` lists worlds.
@@ -41,11 +41,11 @@ class Posterior(ConceptDistribution):
     def log_prob(self, worlds: Tensor) -> Tensor:
         joint = self._prior.log_prob(worlds)
         evidence = self._prior.label_log_prob(self._program, self._labels)
-        other_label = self._diagram.labels_of(worlds.to(joint.device)) != self._labels
-        return (joint - evidence).masked_fill(other_label | evidence.isneginf(), -math.inf)
+        joint = joint + self._diagram.log_likelihood(worlds.to(joint.device), self._labels)
+        return (joint - evidence).masked_fill(joint.isneginf() | evidence.isneginf(), -math.inf)
 
     def label_log_probs(self, program: Program) -> Tensor:
-        if program != self._program:
+        if program.noisy or program != self._program:
             return super().label_log_probs(program)
         certain = functional.one_hot(on_host(self._labels), len(program.labels))
         return certain.to(self._prior.log_marginals).log()

@@ -63,7 +63,7 @@ class Sequential(ConceptDistribution):
         return self._log_probs(worlds.to(self._like.device)[:, None])[:, 0]
 
     def label_probs(self, program: Program) -> Tensor:
-        return self._label_shares(program, self._samples[0], self._like)
+        return self._circuit(program, self._like).label_shares(self._samples[0])
 
     def mean_log_prob(self, program: Program, labels: Tensor) -> Tensor:
         """An unbiased estimate, from worlds drawn uniformly through the diagram."""

@@ -70,7 +70,7 @@ class Unmasking(ConceptDistribution):
         return worlds.take_along_dim(alike.sum(2).argmax(1)[:, None, None], 1)[:, 0]
 
     def label_probs(self, program: Program) -> Tensor:
-        return self._label_shares(program, self._samples[0], self._like)
+        return self._circuit(program, self._like).label_shares(self._samples[0])
 
     @cached_property
     def log_table(self) -> Tensor:

@@ -1,5 +1,6 @@
 """Table 1 of the independence paper, the studies that go beyond it, and their tables."""
 
+from nesy.experiments.cebab import cebab_table
 from nesy.experiments.checking import predicted_by_analysis, recorded_census
 from nesy.experiments.comparison import Comparison
 from nesy.experiments.grids import RECORDINGS, grid, recorded, reproduce, size_grid
@@ -11,6 +12,7 @@ __all__ = [
     "STUDIES",
     "Comparison",
     "Table1",
+    "cebab_table",
     "grid",
     "predicted_by_analysis",
     "recorded",

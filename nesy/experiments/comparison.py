@@ -26,6 +26,7 @@ from nesy.training import Config, Run
 COLUMNS = {
     "label_accuracy": "Labels",
     "concept_accuracy": "Concepts",
+    "aligned_concept_accuracy": "Renamed",
     "concept_ece": "ECE",
     "concept_fair_ece": "Fair ECE",
     "world_ece": "World ECE",
@@ -88,7 +89,7 @@ class Comparison(Tabular):
     def of(
         cls,
         runs: Iterable[Run],
-        columns: Sequence[str] = tuple(COLUMNS),
+        columns: Sequence[str] | None = None,
         *,
         mark_best: bool = False,
         unnamed: Sequence[str] = (),
@@ -101,6 +102,9 @@ class Comparison(Tabular):
         for name in unnamed:
             check_choice("setting", name, SETTINGS)
         cells = by_recipe(runs)
+        if columns is None:
+            renames = any(config.learned for config in cells)
+            columns = [name for name in COLUMNS if renames or not name.startswith("aligned")]
         rows = [
             Row(config.program.name, _name(config, cells, unnamed), tuple(group))
             for config, group in cells.items()

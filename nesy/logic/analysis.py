@@ -13,11 +13,12 @@ from nesy.logic.data_acquisition import plan_collection
 from nesy.logic.diagram import World
 from nesy.logic.errors import LimitError, NesyError, check_choice
 from nesy.logic.findings import Findings
-from nesy.logic.labelling import plan_labels
+from nesy.logic.labelling import plan_against, plan_labels
 from nesy.logic.program import Program, Source, Support
 from nesy.logic.remappings import FAMILIES, Listed, RemappingSet, find_remappings
 from nesy.logic.remappings.families import sees_everything
 from nesy.logic.remappings.listed import Given
+from nesy.logic.remappings.merges import Merges
 
 SHOWN_WORLDS = 16
 """A report gives the confusion sets of supports up to this size."""
@@ -47,6 +48,7 @@ def analyse(
     support: Support | None = None,
     time_limit: float = limits.SECONDS,
     count_only: bool = False,
+    learned: bool = False,
 ) -> Analysis:
     """Find the shortcuts of `program` in a `family`, or judge the `remappings` that you give.
 
@@ -55,6 +57,10 @@ def analyse(
 
     The family is by default `program.family`: `inputs` where the program declares inputs, `typed`
     where it declares only types, and otherwise `shared`.
+
+    Where β is noisy, a remapping must keep p(y|c) in every seen world. If the label layer is
+    `learned` with the concepts, the shortcuts are the ways to merge seen values that keep seen
+    worlds of different labels apart.
 
     Under `any`, where the diagram is too large in the listed order of the concepts, the analysis
     lists them in `program.order`.
@@ -68,6 +74,10 @@ def analyse(
         raise NesyError("a Program already has its concepts: pass them to Program")
     elif support is not None:
         program = program.with_support(support)
+    if not program.has_rule:
+        raise NesyError("these rules give no label, so there is no β to analyse")
+    if learned and remappings is not None:
+        raise NesyError("remappings are judged under a β that is given, and not a learned one")
     family = family or program.family
     if program.reordered and sees_everything(program, family) and remappings is None:
         try:
@@ -76,16 +86,23 @@ def analyse(
             program = program.regrouped([(index,) for index in program.order])
     with clock.allow():
         if remappings is None:
-            found = find_remappings(program, family, clock)
+            found = find_remappings(program, family, clock, learned)
         else:
-            found = Listed(program, remappings, clock)
+            found = Listed(program.outcomes, remappings, clock)
+        analysis = Analysis(found, noisy=program if program.noisy else None)
         if count_only:
-            return Analysis(found)
+            return analysis
+        if remappings is None and program.graded:
+            with clock.allow(0.2):
+                coarser = find_remappings(program.without_noise(), family, clock, learned)
+            analysis = replace(analysis, keeping_likeliest=coarser)
+        if isinstance(found, Merges):
+            return replace(analysis, labels=plan_against(found))
         # Each later question gets a share, so that one hard proof cannot starve the others.
         with clock.allow(0.3):
-            analysis = Analysis(found, *verdicts(found))
+            weak, complete = verdicts(found)
         with clock.allow(0.2):
-            analysis = replace(analysis, labels=plan_labels(found))
+            analysis = replace(analysis, weak=weak, complete=complete, labels=plan_labels(found))
         with clock.allow(0.3):
             collect = plan_collection(found) if remappings is None else None
         with clock.allow(0.1):

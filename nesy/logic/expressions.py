@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+from nesy.logic.chances import marginalised
 from nesy.logic.compiler import compile_expression
 from nesy.logic.concepts import Concept, Type
 from nesy.logic.diagram import Diagram
@@ -24,14 +25,35 @@ class Expression:
     concepts: tuple[Concept, ...]
 
     def compile(self, order: Order, budget: int) -> Diagram:
-        ordered = [self.concepts[index] for index in order]
+        chances = read_rules(self.text).chances
+        ordered = [self._variables[i] for i in (self._with_chances(order) if chances else order)]
         diagram = compile_expression(self.text, self._term.node, ordered, budget)
         sort = self._term.sort
-        return diagram.map(partial(_by_name, sort)) if has_names(sort) else diagram
+        diagram = diagram.map(partial(_by_name, sort)) if has_names(sort) else diagram
+        layers = {depth: chances[own] for depth, own in enumerate(ordered) if own in chances}
+        return marginalised(diagram, layers, budget) if layers else diagram
 
     def orders(self) -> list[Order]:
-        """By the size of each concept's factor, or else as written, and by closeness."""
-        places = {concept.name: index for index, concept in enumerate(self.concepts)}
+        return [tuple(i for i in order if i < len(self.concepts)) for order in self._orders]
+
+    def _with_chances(self, order: Order) -> Order:
+        """Each chance comes straight after the concept that it follows in the likeliest order."""
+        after, last = {index: [index] for index in order}, order[0]
+        for index in self._orders[0]:
+            if index in after:
+                last = index
+            else:
+                after[last].append(index)
+        return tuple(variable for index in order for variable in after[index])
+
+    @cached_property
+    def _variables(self) -> tuple[Concept, ...]:
+        return (*self.concepts, *read_rules(self.text).chances)
+
+    @cached_property
+    def _orders(self) -> list[Order]:
+        """By the size of each variable's factor, or else as written, and by closeness."""
+        places = {concept.name: index for index, concept in enumerate(self._variables)}
         nodes, factors = upwards(self._term.node), dict[int, int]()
         for node in reversed(nodes):
             factor, parts = factors.get(id(node), 1), operands(node)
@@ -68,7 +90,7 @@ class Expression:
     @cached_property
     def _term(self) -> TypedNode:
         rules = read_rules(self.text)
-        return expand(rules, rules.label, self.concepts)
+        return expand(rules, rules.label, self._variables)
 
     def __getstate__(self) -> dict[str, Any]:
         # A deep tree would overflow the stack of `pickle`.

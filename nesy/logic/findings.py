@@ -11,6 +11,7 @@ from nesy.logic.diagram import World
 from nesy.logic.labelling import LabelPlan
 from nesy.logic.program import Program
 from nesy.logic.remappings import Remapping, RemappingSet
+from nesy.logic.remappings.merges import Merges
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -26,10 +27,19 @@ class Findings:
     collect: CollectionPlan | None = None
     confusion_sets: dict[World, list[World]] | None = None
     """Given for small supports. `confusion_set` answers for any seen world."""
+    noisy: Program | None = None
+    """The program, if it is noisy. `found` is then about its `outcomes`."""
+    keeping_likeliest: RemappingSet | None = None
+    """For a noisy program, the remappings that keep only each world's likeliest label."""
 
     @property
     def program(self) -> Program:
-        return self.found.program
+        return self.noisy or self.found.program
+
+    @property
+    def learned(self) -> bool:
+        """Whether the label layer is learned too. The shortcuts are then merges of values."""
+        return isinstance(self.found, Merges)
 
     @property
     def family(self) -> str:
@@ -75,7 +85,9 @@ class Findings:
 
     @property
     def example(self) -> Remapping | None:
-        """A shortcut: of the first few, the one that changes least."""
+        """A shortcut: of the first few, the one that changes least, or that merges most."""
+        if self.learned:
+            return next(self.found.shortcuts(), None)
         first = islice(self.found.shortcuts(), 8)
         return min(first, key=lambda shortcut: len(shortcut.moved), default=None)
 

@@ -2,18 +2,16 @@
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
-from decimal import Decimal
-from fractions import Fraction
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from typing import Any
 
 from nesy.logic import limits
+from nesy.logic.chances import Chances
 from nesy.logic.concepts import Concept, Numeral, describe
 from nesy.logic.diagram import Builder, Diagram, World
 from nesy.logic.errors import LimitError, NesyError
-
-Label = int | float | str | tuple["Label", ...]
+from nesy.logic.labels import as_label
 
 
 def parameter_names(function: Callable[..., Any]) -> list[str]:
@@ -48,42 +46,21 @@ def _arguments(concept: Concept) -> Sequence[int | str]:
 
 
 def tabulate(call: Callable[[World], Any], concepts: Sequence[Concept]) -> Diagram:
-    """Call a function on every world."""
+    """Call a function on every world. It gives a label, or a dict of their probabilities."""
     sizes = [concept.values for concept in concepts]
     if math.prod(sizes) > limits.FUNCTION_WORLDS:
         raise LimitError(
             f"a function is called on every world, and {math.prod(sizes):,} are past the limit of "
             f"{limits.FUNCTION_WORLDS:,}. Write it as an expression, which lists no worlds."
         )
-    results = []
+    results: list[object] = []
     for world in product(*map(range, sizes)):
         try:
-            results.append(as_label(call(world)))
+            found = call(world)
+            results.append((Chances.checked if isinstance(found, Mapping) else as_label)(found))
         except Exception as error:
             raise NesyError(
                 f"the function failed when {describe(concepts, world)}: "
                 f"{type(error).__name__}: {error}"
             ) from error
     return Builder(sizes).tabulate(results)
-
-
-def as_label(result: Any) -> Label:
-    """A result as a plain value that a record can store. True and false become 1 and 0."""
-    if hasattr(result, "tolist"):
-        result = result.tolist()
-    if isinstance(result, Fraction | Decimal):
-        result = int(result) if result == int(result) else float(result)
-    if isinstance(result, tuple | list):
-        return tuple(map(as_label, result))
-    if isinstance(result, int) or (isinstance(result, float) and result.is_integer()):
-        return int(result)
-    if isinstance(result, str) or (isinstance(result, float) and math.isfinite(result)):
-        return result
-    raise NesyError(f"a label is a number, a string or a tuple of them, not {result!r}")
-
-
-def label_order(label: Label) -> tuple[int, Any]:
-    """A sort key that also orders labels of different types."""
-    if isinstance(label, tuple):
-        return 2, tuple(map(label_order, label))
-    return int(isinstance(label, str)), label

@@ -7,6 +7,7 @@ from nesy.logic.bits import mask_of, members
 from nesy.logic.clock import OutOfBudgetError
 from nesy.logic.hitting import smallest_hitting_set
 from nesy.logic.remappings import RemappingSet
+from nesy.logic.remappings.merges import Merges
 
 
 @dataclass(frozen=True)
@@ -65,3 +66,13 @@ def plan_labels(remappings: RemappingSet) -> LabelPlan:
     chosen_pins = (pins[index] for index in members(enough))
     named = ((None if p.concept is None else names[shown_by[p]], p.value) for p in chosen_pins)
     return LabelPlan(tuple(named), proved)
+
+
+def plan_against(merges: Merges) -> LabelPlan:
+    """A value with no label can be read as one that has, so both of each pair need one."""
+    names, shown_by = merges.program.names, {}
+    for concept, value in sorted(merges.movable(), reverse=True):
+        shown_by[merges.pin(concept, value)] = names[concept]
+    pins = sorted(shown_by, key=lambda pin: (pin.concept or 0, pin.value))
+    named = ((None if pin.concept is None else shown_by[pin], pin.value) for pin in pins)
+    return LabelPlan(tuple(named), merges.exact and (merges.one_at_a_time or not pins))

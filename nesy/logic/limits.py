@@ -33,6 +33,9 @@ FUNCTION_WORLDS = 1_000_000
 LISTED_WORLDS = 65_536
 """Worlds that a model, a loss or a table may list one by one."""
 
+CHANCES = 1_000_000
+"""Entries in a table of p(y|c): its different rows, or a learned layer's worlds, times labels."""
+
 PREFIXES = 4_096
 """Partial worlds on which the autoregressive model runs its classifier, for each example. Past this
 it samples."""

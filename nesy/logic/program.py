@@ -11,14 +11,25 @@ from pathlib import PurePath
 from typing import Any
 
 from nesy.logic import limits
+from nesy.logic.chances import (
+    Chances,
+    Rows,
+    as_rows,
+    check_label_noise,
+    check_table,
+    in_order,
+    is_noisy,
+    likeliest,
+)
 from nesy.logic.concepts import Concept, ConceptList, Inputs, Types, check_world, declare, spell
 from nesy.logic.diagram import Builder, Diagram, TooLargeError, World
 from nesy.logic.errors import LimitError, NesyError
-from nesy.logic.functions import Label, as_label, label_order
+from nesy.logic.labels import Label, as_label, label_order
 from nesy.logic.ordering import SMALL, Formula, Order, arrange, smallest
 from nesy.logic.readers.files import as_path
 from nesy.logic.regrouping import regroup
 from nesy.logic.rounding import nearly, without_rounding
+from nesy.logic.rules import NO_LABEL
 from nesy.logic.sources import Source as Source
 from nesy.logic.sources import Support as Support
 from nesy.logic.sources import compile_source, compile_support, listed_concepts, stored_formula
@@ -46,7 +57,11 @@ class Program:
 
     `types` names values, as in `{"shape": ["circle", "square"]}` with `concepts="s:shape"`, and a
     function then gets those names. `inputs` lists the concepts that each input carries. `query` is
-    for a ProbLog file, as in `"plus(a, b, Z)"`.
+    for a ProbLog file, as in `"plus(a, b, Z)"`. Without `needs_label`, rules may declare only
+    their concepts, for a label layer that is learned.
+
+    β may be `noisy`, and give p(y|c): rules with a `chance`, a function that returns a dict of
+    probabilities, or a table of them. Whatever asks for a world's label then gets the likeliest.
 
     >>> program = Program("a + b", values=10)
     >>> program(3, 4), len(program.labels), program.counts[7]
@@ -64,6 +79,14 @@ class Program:
     """The index of the concept that each layer of `compact` reads, chosen to keep it small."""
     support: Diagram
     """1 on the worlds seen in training, and 0 elsewhere."""
+    label_noise: float = 0.0
+    """The share of labels that are replaced by another label at random."""
+    has_rule: bool = True
+    """False where only the concepts are declared. Every label is then equally likely."""
+    _beta: Diagram
+    """`compact`, but where the rules are noisy, its leaves are `Chances`."""
+    _literal: bool = False
+    """Whether those leaves count as its labels, as they do in `outcomes`."""
     _source_notes: tuple[str, ...] = ()
     _support_notes: tuple[str, ...] = ()
 
@@ -77,11 +100,16 @@ class Program:
         types: Types | None = None,
         inputs: Inputs | None = None,
         query: str | None = None,
+        needs_label: bool = True,
     ) -> None:
         listed = listed_concepts(concepts, values, types, inputs)
         compiled = compile_source(source, listed, values, query)
         self.name, self.text, self.concepts, beta, usual, self._source_notes, constraint = compiled
-        if isinstance(beta, Diagram):
+        if beta is None:
+            if needs_label:
+                raise NesyError(f"{NO_LABEL}\nTo learn the label from your data, use --learned.")
+            beta, self.has_rule = self._evenly((0, 1)), False
+        elif isinstance(beta, Diagram) and not is_noisy(beta):
             beta, notes = without_rounding(beta)
             self._source_notes += notes
         self._compile(beta)
@@ -108,7 +136,72 @@ class Program:
         self._formula = None if isinstance(beta, Diagram) else beta
         listed = tuple(range(len(self.concepts)))
         self.order, diagram = (listed, beta) if isinstance(beta, Diagram) else arrange(beta)
-        self.compact = diagram.with_leaves_sorted(label_order)
+        self._beta = in_order(diagram)
+        self.compact = self._labelled(self._beta)
+
+    def _labelled(self, beta: Diagram) -> Diagram:
+        return beta if self._literal else likeliest(beta)
+
+    def _evenly(self, labels: Sequence[Label]) -> Diagram:
+        return Builder(self.sizes).constant(Chances.of(dict.fromkeys(labels, 1 / len(labels))))
+
+    @cached_property
+    def noisy(self) -> bool:
+        """Whether some world may have more than one label."""
+        return bool(self.label_noise) or (is_noisy(self._beta) and not self._literal)
+
+    @property
+    def graded(self) -> bool:
+        """Whether two worlds with the same likeliest label can differ in p(y|c)."""
+        return len(self._beta.leaves) > sum(map(bool, self.counts))
+
+    @cached_property
+    def outcomes(self) -> Program:
+        """An exact program with a label for each row of `chances`. A remapping must keep that."""
+        if not self.noisy:
+            return self
+        program = self._seen_on(self.support)
+        program.compact, program.label_noise, program._literal = self._beta, 0.0, True
+        return program
+
+    @cached_property
+    def chances(self) -> Rows:
+        """p(y|c): a row for each label of `outcomes`, with the probability of each of `labels`."""
+        check_table(len(self._beta.leaves), len(self.labels))
+        return as_rows(self._beta.leaves, self.labels, self.label_noise)
+
+    def probabilities(self, *world: int | str) -> dict[Label, float]:
+        """p(y|c) of each label that a world can have."""
+        if not self.noisy:
+            return {self(*world): 1.0}
+        row = self.chances[self.outcomes.leaf(check_world(self.concepts, world))]
+        return {label: share for label, share in zip(self.labels, row, strict=True) if share}
+
+    def with_label_noise(self, share: float) -> Program:
+        """The same rules, where this share of labels is replaced by another label at random."""
+        if share and not self.has_rule:
+            raise NesyError(
+                "label noise needs rules that give a label. A learned layer finds its own."
+            )
+        program = self._seen_on(self.support)
+        program.label_noise = check_label_noise(share, len(self.labels))
+        if program.label_noise:
+            check_table(len(self._beta.leaves), len(self.labels))
+        return program
+
+    def without_noise(self) -> Program:
+        """The exact program that gives each world its likeliest label."""
+        diagram = self.outcomes.diagram
+        return self.with_beta(diagram.map(lambda y: y.likeliest if isinstance(y, Chances) else y))
+
+    def with_labels(self, labels: Sequence[Label]) -> Program:
+        """The same concepts with no rule, where the data has these labels."""
+        if len(labels) < 2:
+            raise NesyError("the data must have at least two different labels")
+        check_table(len(labels), len(labels))
+        program = self.with_beta(self._evenly(labels))
+        program.has_rule = False
+        return program
 
     @property
     def reordered(self) -> bool:
@@ -128,7 +221,7 @@ class Program:
                 "this needs the decision diagram in the listed order of the concepts, which is "
                 f"past the limit of its size. List them as {names}"
             ) from None
-        return listed.with_leaves_sorted(label_order)
+        return self._labelled(in_order(listed))
 
     def in_compact_order(self) -> Program:
         """The same β with its concepts listed in `order`, and every world seen."""
@@ -137,10 +230,13 @@ class Program:
     @cached_property
     def smallest(self) -> tuple[Order, Diagram]:
         """The order and the diagram that a search uses. It tries harder than `compact` does."""
-        order, diagram = smallest(self._formula) if self._formula else (self.order, self.compact)
-        return order, self.compact if order == self.order else diagram.with_leaves_sorted(
-            label_order
-        )
+        order, beta = self._smallest_beta
+        return order, self.compact if order == self.order else self._labelled(beta)
+
+    @cached_property
+    def _smallest_beta(self) -> tuple[Order, Diagram]:
+        order, beta = smallest(self._formula) if self._formula else (self.order, self._beta)
+        return order, self._beta if order == self.order else in_order(beta)
 
     def regrouped(self, blocks: Sequence[tuple[int, ...]]) -> Program:
         """The same β and support, with a concept for each block of concepts, in that order."""
@@ -151,7 +247,7 @@ class Program:
             else self.concepts[block[0]]
             for block, size in zip(blocks, program.support.sizes, strict=True)
         )
-        order, diagram = self.smallest
+        order, diagram = self._smallest_beta
         program._compile(regroup(diagram, [[*map(order.index, block)] for block in blocks]))
         return program
 
@@ -186,7 +282,9 @@ class Program:
         program.name, program.text, program.concepts = self.name, self.text, self.concepts
         program.compact, program.order, program._formula = self.compact, self.order, self._formula
         program.support, program._source_notes = support, self._source_notes
-        program._support_notes = self._support_notes
+        program._support_notes, program.has_rule = self._support_notes, self.has_rule
+        program._beta, program._literal = self._beta, self._literal
+        program.label_noise = self.label_noise
         return program
 
     @cached_property
@@ -260,9 +358,9 @@ class Program:
 
     @cached_property
     def seen_labels(self) -> tuple[Label, ...]:
-        """The labels that occur in training, in order."""
+        """The labels of the worlds seen in training, in order."""
         if not self.partial:
-            return self.labels
+            return tuple(y for y, count in zip(self.labels, self.counts, strict=True) if count)
         return tuple(sorted(set(self.seen_diagram.leaves) - {None}, key=label_order))
 
     @cached_property
@@ -277,12 +375,16 @@ class Program:
     @cached_property
     def within_support(self) -> Program:
         """A program whose label is the index of this one's on the support, and -1 elsewhere."""
-        indices = self.seen_diagram.map(lambda y: -1 if y is None else self._indices[y])
-        return self.with_beta(indices)
+        indices: Mapping[Any, Any] = self._indices
+        if self.noisy:
+            rows = (Chances.of(dict(enumerate(row))) for row in self.chances)
+            indices = dict(zip(self.outcomes.labels, rows, strict=True))
+        return self.with_beta(self.outcomes.seen_diagram.map(lambda y: indices.get(y, -1)))
 
     def with_beta(self, beta: Diagram) -> Program:
         """The same concepts and support, under a diagram that reads them in their listed order."""
         program = self._seen_on(self.support)
+        program.label_noise, program._literal, program.has_rule = 0.0, False, True
         program._compile(beta)
         return program
 
@@ -315,9 +417,17 @@ class Program:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, from which `from_dict` rebuilds the program without its source."""
-        beta = {"diagram": {"layers": self.compact.layers, "leaves": self.compact.leaves}}
-        if self._formula and (self.reordered or self.compact.edges > SMALL):
+        beta: dict[str, Any] = {
+            "diagram": {"layers": self._beta.layers, "leaves": self._beta.leaves}
+        }
+        if self._formula and (self.reordered or self._beta.edges > SMALL):
             beta = {"formula": self._formula.to_dict()}
+        elif is_noisy(self._beta):
+            beta = {"chances": beta["diagram"]}
+        if self.label_noise:
+            beta["label_noise"] = self.label_noise
+        if not self.has_rule:
+            beta["has_rule"] = False
         return {
             "name": self.name,
             "text": self.text,
@@ -351,8 +461,13 @@ class Program:
             )
             if "formula" in data:
                 program._compile(stored_formula(data["formula"], program.concepts))
+            elif "chances" in data:
+                pairs = _stored(program.sizes, **data["chances"])
+                program._compile(pairs.map(lambda leaf: Chances.stored(dict(leaf))))
             else:
                 program._compile(_stored(program.sizes, **data["diagram"]))
+            program.label_noise = check_label_noise(data.get("label_noise", 0), len(program.labels))
+            program.has_rule = bool(data.get("has_rule", True))
             program.support = _stored(program.sizes, **data["support"])
         except (AttributeError, LookupError, TypeError) as error:
             raise NesyError(f"not a stored program ({type(error).__name__}: {error})") from None
@@ -376,6 +491,9 @@ class Program:
             return False
         if (self.concepts, self.support) != (other.concepts, other.support):
             return False
+        if self.noisy or other.noisy:
+            alike = (self.noisy, self.label_noise) == (other.noisy, other.label_noise)
+            return alike and self.outcomes == other.outcomes
         with suppress(TooLargeError):
             same_order = self.order == other.order
             return self.compact == other.compact if same_order else self.diagram == other.diagram
@@ -385,12 +503,13 @@ class Program:
         listed = ",".join(name if size == 2 else f"{name}:{size}" for name, size in self.concepts)
         seen = f", support=<{self.support_size:,} worlds>" if self.partial else ""
         shown = self.name if "\n" in self.text else self.text
-        return f"Program({shown!r}, concepts={listed!r}{seen})"
+        noise = f".with_label_noise({self.label_noise:g})" if self.label_noise else ""
+        return f"Program({shown!r}, concepts={listed!r}{seen}){noise}"
 
 
-def as_program(program: Program | Source) -> Program:
+def as_program(program: Program | Source, needs_label: bool = True) -> Program:
     """`program` itself, or the program that it spells."""
-    return program if isinstance(program, Program) else Program(program)
+    return program if isinstance(program, Program) else Program(program, needs_label=needs_label)
 
 
 def check_listable(sizes: Sequence[int], what: str, instead: str = "") -> None:

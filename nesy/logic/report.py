@@ -1,19 +1,26 @@
 """An analysis in words: for a terminal, for a notebook and as JSON."""
 
 import math
+import operator
 import textwrap
 from collections.abc import Iterable
 from html import escape
+from itertools import combinations
 from typing import Any
 
 from nesy.logic.awareness import Verdict
 from nesy.logic.diagram import World
 from nesy.logic.findings import Findings
-from nesy.logic.remappings import FAMILIES
+from nesy.logic.remappings import FAMILIES, RemappingSet
 from nesy.logic.remappings.anywhere import Anywhere
 
 _ANSWERS = {True: "Yes.", False: "No.", None: "Undecided."}
 _LISTED = 12
+_COMPARED = 300
+_LEARNED = (
+    "Learned with the concepts, so renaming values does no harm. A joint shortcut merges seen "
+    "values, and still keeps seen worlds of different labels apart."
+)
 _ALSO = {
     "typed": " Any concept of the same type will do.",
     "inputs": " Show each value beside every value of its input's other concepts.",
@@ -26,14 +33,18 @@ _TIED = (
 
 def tally(analysis: Findings) -> str:
     """The count in words: "no shortcuts", "1 shortcut" or "N shortcuts"."""
-    count = analysis.shortcuts
+    return _in_words(analysis.found, "joint shortcut" if analysis.learned else "shortcut")
+
+
+def _in_words(found: RemappingSet, noun: str) -> str:
+    count = found.count - found.has_identity
     if not count:
-        return "no shortcuts" if analysis.exact else "an unknown number of shortcuts"
+        return f"no {noun}s" if found.exact else f"an unknown number of {noun}s"
     if count >= 10**24:
         digits = str(count)
-        bound = "about" if analysis.exact else "at least"
-        return f"{bound} {digits[0]}.{digits[1:3]} × 10^{len(digits) - 1} shortcuts"
-    return f"{'' if analysis.exact else 'at least '}{counted(count, 'shortcut')}"
+        bound = "about" if found.exact else "at least"
+        return f"{bound} {digits[0]}.{digits[1:3]} × 10^{len(digits) - 1} {noun}s"
+    return f"{'' if found.exact else 'at least '}{counted(count, noun)}"
 
 
 def headline(analysis: Findings) -> str:
@@ -47,9 +58,16 @@ def headline(analysis: Findings) -> str:
     them = "it" if analysis.shortcuts == 1 and analysis.exact else "them"
     if not analysis.exact and not analysis.shortcuts:
         return f"{start}: the search reached its limit."
+    coarser = analysis.keeping_likeliest
+    if not analysis.shortcuts and coarser and (coarser.count > 1 or not coarser.exact):
+        near = _in_words(coarser, "near shortcut")
+        return f"{start}, but {near}: only how likely the labels are can rule those out."
     if not analysis.shortcuts and not given:
         where = " on the seen worlds" if program.partial else ""
-        return f"{start}: the labels fix the concepts{where}."
+        names = ", but for their values' names" if analysis.learned else ""
+        return f"{start}: the labels fix the concepts{where}{names}."
+    if analysis.learned:
+        return f"{start}: a learned label layer lets the network merge values."
     if analysis.weak is None or not analysis.shortcuts:
         return f"{start}."
     if analysis.completely_aware:
@@ -75,6 +93,10 @@ def sections(analysis: Findings) -> list[tuple[str, str]]:
     if program.notes:
         rows.append(("As read", " ".join(program.notes)))
     rows += [("Family", assumed), ("Worlds", f"{worlds} Training shows {seen} of the worlds.")]
+    if program.noisy:
+        rows.append(("Noise", _noise(analysis)))
+    if analysis.learned:
+        rows.append(("Label layer", _LEARNED))
     if analysis.family == "shared" and len({(c.values, c.type) for c in program.concepts}) > 1:
         rows.append(("Note", _TIED))
     values = zip(program.concepts, analysis.found.seen.values, strict=True)
@@ -89,6 +111,8 @@ def sections(analysis: Findings) -> list[tuple[str, str]]:
             else "The search reached its limit, so the count is a lower bound."
         )
         rows.append(("Not exact", count))
+    if analysis.learned and analysis.labels and analysis.shortcuts:
+        return [*rows, ("Example", str(analysis.example)), ("What to label", labelling(analysis))]
     if analysis.weak is None or analysis.complete is None or not analysis.shortcuts:
         return rows
     rows.append(("Example", str(analysis.example)))
@@ -148,7 +172,12 @@ def as_data(analysis: Findings) -> dict[str, Any]:
         data["notes"] = list(program.notes)
     if formula := _formula(analysis):
         data["remappings_formula"] = formula
-    if analysis.weak is None or analysis.complete is None or analysis.labels is None:
+    if program.noisy:
+        coarser = analysis.keeping_likeliest
+        data |= {"noisy": True, "keeping_likeliest": coarser and coarser.count - 1}
+    if analysis.learned:
+        data["learned"] = True
+    if analysis.labels is None:
         return data
     example, collect, sets = analysis.example, analysis.collect, analysis.confusion_sets
     return data | {
@@ -156,8 +185,8 @@ def as_data(analysis: Findings) -> dict[str, Any]:
         "completely_aware": analysis.completely_aware,
         "labels_needed": analysis.labels_needed,
         "example": example and str(example),
-        "weak": _verdict_data(analysis.weak),
-        "complete": _verdict_data(analysis.complete),
+        "weak": analysis.weak and _verdict_data(analysis.weak),
+        "complete": analysis.complete and _verdict_data(analysis.complete),
         "labels": {
             "values": [{"concept": name, "value": value} for name, value in analysis.labels.values],
             "smallest": analysis.labels.smallest,
@@ -184,6 +213,24 @@ def labelling(analysis: Findings) -> str:
     proof = "and no fewer will do" if plan.smallest else "but it is not proved smallest"
     also = _ALSO.get(analysis.family, "")
     return f"Label examples of {which}. That rules out every shortcut, {proof}.{also}"
+
+
+def _noise(analysis: Findings) -> str:
+    program, coarser = analysis.program, analysis.keeping_likeliest
+    rows = program.chances
+    said = (
+        f"β gives one of {counted(len(rows), 'distribution')} p(y|c), which a remapping must keep."
+    )
+    if 1 < len(rows) <= _COMPARED:
+        gap = min(sum(map(abs, map(operator.sub, *pair))) for pair in combinations(rows, 2)) / 2
+        said += f" The closest two differ by {gap:.2g} in total variation."
+    if coarser is None:
+        return said
+    return (
+        f"{said} If only the likeliest label had to be kept, there would be "
+        f"{_in_words(coarser, 'shortcut')}. A network that is unsure of the concepts may also give "
+        "the right p(y|x), and no count covers that."
+    )
 
 
 def _collecting(analysis: Findings) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 
 from nesy.logic.diagram import Diagram
-from nesy.logic.functions import Label
+from nesy.logic.labels import Label
 
 Number = int | float
 

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple, NoReturn
 
 from lark import Token, Tree
 
+from nesy.logic.chances import normalised
 from nesy.logic.concepts import Concept, Type, as_type, declare
 from nesy.logic.errors import NesyError, did_you_mean, is_near, pointing_at
 from nesy.logic.syntax import Node, parse
 
-_STATEMENTS = ("definition", "type", "input", "concepts")
+NO_LABEL = "no line defines label. Add one such as  label = a xor b"
+
+_STATEMENTS = ("definition", "type", "input", "concepts", "chance")
 
 
 class Definition(NamedTuple):
@@ -38,6 +42,8 @@ class Rules:
         self.types: dict[str, Type] = {}
         self.concepts: tuple[Concept, ...] = ()
         """Those that it declares, if any."""
+        self.chances: dict[Concept, list[Fraction]] = {}
+        """Variables that no network reads, with the probability of each of their values."""
         self.definitions: dict[str, Definition] = {}
         """Each comes after those that it uses. `label` and `support` are among them."""
         self._meanings: dict[str, str] = {}
@@ -64,7 +70,12 @@ class Rules:
             self.fail(
                 position, "'=' defines a name, and no line defines label", "Did you mean  == ?"
             )
-        raise NesyError("no line defines label. Add one such as  label = a xor b")
+        raise NesyError(NO_LABEL)
+
+    @property
+    def only_declares(self) -> bool:
+        """Whether it has concepts and no label, which must then be learned."""
+        return bool(self.concepts) and "label" not in self.definitions
 
     @property
     def support(self) -> Node | None:
@@ -79,6 +90,7 @@ class Rules:
         """Say which definitions nothing uses. A misspelt `support` is an error."""
         support = self.support
         unused = [name for name in self._unused if self.definitions[name].body is not support]
+        unused += [chance.name for chance in self.chances if chance.name not in self._used]
         for name in unused if support is None else ():
             if is_near(name, "support"):
                 message = f"nothing uses {name}, so it would be dropped"
@@ -86,9 +98,12 @@ class Rules:
         return (f"Nothing uses the definition of {', '.join(unused)}.",) if unused else ()
 
     @property
+    def _used(self) -> set[str]:
+        return {name for definition in self.definitions.values() for name in definition.mentions()}
+
+    @property
     def _unused(self) -> list[str]:
-        used = {name for definition in self.definitions.values() for name in definition.mentions()}
-        kept = {*used, "", "label", "support"}
+        kept = {*self._used, "", "label", "support"}
         return [name for name in self.definitions if name not in kept]
 
     @property
@@ -115,6 +130,8 @@ class Rules:
                 self._read_concepts(nodes, str(tokens[0]))
             case "concepts":
                 self._read_concepts(nodes, None)
+            case "chance":
+                self._read_chance(tokens[0], tokens[2:])
             case "definition":
                 self._read_definition(nodes[0], tokens[0], nodes[1])
             case _:
@@ -130,6 +147,20 @@ class Rules:
         if not found.numeric and (numbers := [v for v in values if v.type == "NUMBER"]):
             self.fail(numbers[0].start_pos, "a type's values are names, or else 0, 1, 2 and so on")
         self._meanings |= dict.fromkeys(found.values, f"a value of {name}")
+
+    def _read_chance(self, name: Token, numbers: list[Token]) -> None:
+        """One number is the probability of being true. Several are those of 0, 1, 2 and so on."""
+        self._claim(name, "a chance")
+        self._places[str(name)], start = name.start_pos, numbers[0].start_pos
+        if numbers[1:] and any(number.type == "NUMBER" and number != "0" for number in numbers):
+            self.fail(start, "a comma parts the probabilities of values", "Write decimals as 0.1.")
+        try:
+            shares = [Fraction(number) for number in numbers]
+            shares = normalised(shares if shares[1:] else [1 - shares[0], shares[0]])
+        except (ValueError, ZeroDivisionError) as error:
+            cause = str(error) if numbers[1:] else f"a probability is from 0 to 1, not {numbers[0]}"
+            self.fail(start, cause)
+        self.chances[Concept(str(name), len(shares))] = shares
 
     def _read_concepts(self, members: list[Node], carrier: str | None) -> None:
         """In `a, b: shape, c`, the type is that of a and b, and c is a bit."""

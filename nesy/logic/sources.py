@@ -22,7 +22,8 @@ from nesy.logic.diagram import Builder, Diagram, World
 from nesy.logic.errors import NesyError
 from nesy.logic.expansion import expand
 from nesy.logic.expressions import Expression
-from nesy.logic.functions import as_label, on_worlds, parameter_names, tabulate
+from nesy.logic.functions import on_worlds, parameter_names, tabulate
+from nesy.logic.labels import as_label
 from nesy.logic.ordering import Formula
 from nesy.logic.readers.cells import by_name
 from nesy.logic.readers.dimacs import is_dimacs, read_dimacs
@@ -34,7 +35,7 @@ from nesy.logic.readers.sheets import packed_world
 from nesy.logic.readers.supports import read_support
 from nesy.logic.readers.tables import read_truth_table
 from nesy.logic.rules import Rules, constraint_lines, read_rules
-from nesy.logic.syntax import Node
+from nesy.logic.syntax import Node, upwards
 from nesy.logic.tasks import TASKS, task_name
 
 Source = str | os.PathLike[str] | Callable[..., Any]
@@ -48,7 +49,8 @@ class Compiled(NamedTuple):
     name: str
     text: str
     concepts: tuple[Concept, ...]
-    beta: Diagram | Formula
+    beta: Diagram | Formula | None
+    """None for rules that only declare their concepts."""
     support: Support | Diagram | None = None
     notes: tuple[str, ...] = ()
     is_constraint: bool = False
@@ -139,16 +141,25 @@ def _from_constraints(
 def from_rules(text: str, listed: ConceptList | None, values: int | None) -> Compiled:
     """An expression, or statements. The name of the latter is their label's expression."""
     rules = read_rules(text := text.rstrip() if "\n" in text.strip() else text.strip())
-    name = text.strip() if rules.is_expression else " ".join(rules.written(rules.label).split())
+    if rules.only_declares:
+        name = f"β({', '.join(concept.name for concept in rules.concepts)})"
+    else:
+        name = text.strip() if rules.is_expression else " ".join(rules.written(rules.label).split())
     if rules.concepts and (listed or values not in (None, 2)):
         raise NesyError("these rules declare their concepts, so give no list or number of values")
     concepts = rules.concepts or declare(listed or natural_order(rules.free_names), values)
+    if both := {c.name for c in concepts} & {chance.name for chance in rules.chances}:
+        raise NesyError(f"{min(both)} is a chance, so leave it out of the list of concepts")
     support = _condition(rules, rules.support, concepts) if rules.support else None
-    return Compiled(name, text, concepts, Expression(text, concepts), support, rules.unused_notes())
+    beta = None if rules.only_declares else Expression(text, concepts)
+    return Compiled(name, text, concepts, beta, support, rules.unused_notes())
 
 
 def _condition(rules: Rules, node: Node, concepts: Sequence[Concept]) -> Diagram:
-    term = expand(rules, node, concepts)
+    term = expand(rules, node, [*concepts, *rules.chances])
+    used = {part.children[0] for part in upwards(term.node) if part.data == "name"}
+    if chances := [chance.name for chance in rules.chances if chance.name in used]:
+        raise NesyError(f"the support is a set of worlds, and cannot use the chance {chances[0]}")
     diagram = compile_expression(rules.text, term.node, concepts)
     if term.sort or not set(diagram.leaves) <= {0, 1}:
         raise NesyError(f"the support's condition must be true or false: {rules.written(node)}")

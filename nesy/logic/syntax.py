@@ -21,6 +21,7 @@ start: statement (_END statement)*
      | _TYPE NAME IS (NAME | NUMBER) (_COMMA (NAME | NUMBER))* -> type
      | _INPUT NAME IS member (_COMMA member)* -> input
      | _CONCEPT member (_COMMA member)* -> concepts
+     | _CHANCE NAME IS (SHARE | NUMBER) (_COMMA (SHARE | NUMBER))* -> chance
 member: NAME (_COLON (NAME | NUMBER))?
 ?outputs: choice (_COMMA choice)*
 ?choice: iff | iff _IF iff _ELSE choice
@@ -58,6 +59,7 @@ _ELSE.1: /else\b/i
 TRUTH.1: /(true|false)\b/i
 SIGN: "+" | "-"
 TIMES: "*" | "//" | "%"
+SHARE.1: /[0-9]*\.[0-9]+([eE]-?[0-9]{1,2})?|[0-9]+\/[0-9]+/
 NUMBER: /[0-9]+/
 NAME: /[^\W\d]\w*/
 _OPEN: "("
@@ -66,7 +68,7 @@ _COMMA: ","
 _COLON: ":"
 _END: ";"
 IS: "="
-%declare _TYPE _INPUT _CONCEPT
+%declare _TYPE _INPUT _CONCEPT _CHANCE
 %ignore /#[^\n]*/
 %ignore /\s+/
 """
@@ -90,8 +92,8 @@ _RESPELLINGS = {
 }
 
 
-_KEYWORDS = {"type": "_TYPE", "input": "_INPUT", "concept": "_CONCEPT"}
-_LAST_OF_AN_OPERAND = ("NAME", "NUMBER", "TRUTH", "_CLOSE")
+_KEYWORDS = {"type": "_TYPE", "input": "_INPUT", "concept": "_CONCEPT", "chance": "_CHANCE"}
+_LAST_OF_AN_OPERAND = ("NAME", "NUMBER", "SHARE", "TRUTH", "_CLOSE")
 
 
 class _Statements(PostLex):
@@ -183,7 +185,12 @@ def _explain(text: str, error: UnexpectedInput) -> str:
         if match.start() <= position < match.end() and match[0] in _RESPELLINGS:
             position, found = match.start(), match[0]
             hint = f"Did you mean  {_RESPELLINGS[found]} ?"
-    if token is not None and token.type == "NOT":
+    if token is not None and token.type == "SHARE":
+        whole = "Numbers are whole, except in a line such as  chance slip = 0.1"
+        hint = "Did you mean  // ?" if "/" in token else whole
+    elif re.search(r"(?m)(^|;)\s*chance\s+\w[^\n;]*\Z", text[:position]):
+        hint = "Write a chance as  chance slip = 0.1,  or as  chance shift = 1/2, 1/4, 1/4"
+    elif token is not None and token.type == "NOT":
         hint = "Inside arithmetic or a comparison, put it in brackets:  a == (not b)"
     elif token is not None and token.type in ("NAME", "NUMBER"):
         hint = "Is an operator missing before it?"

@@ -61,8 +61,13 @@ left = (left_lane or left_green or left_follow) and not (no_left or left_obs or 
 right = (right_lane or right_green or right_follow) and not (no_right or right_obs or right_solid)
 label = forward, stop, left, right"""
 
+_CEBAB = """\
+type opinion = negative, unmentioned, positive
+input text = food, service, ambiance, noise: opinion
+label = 1 + (3*food + 2*service + ambiance + noise) // 3"""
+
 # The first two and `crossing` are the independence paper's. The rest are rsbench's (Bortolotti et
-# al., 2024), except the long addition.
+# al., 2024), except the long addition and `cebab`.
 TASKS = {
     "xor": Task("a xor b"),
     "traffic-lights": Task("not a or not b"),
@@ -85,6 +90,7 @@ TASKS = {
     "kandinsky-figures": Task(_kandinsky("".join(map(_figure, (1, 2, 3))))),
     "cle4evr": Task(_CLE4EVR),
     "bdd-oia": Task(_BDD_OIA),
+    "cebab": Task(_CEBAB),
 }
 
 TWO_BIT_PROGRAMS = (

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from nesy.logic.diagram import World
 from nesy.logic.errors import NesyError
-from nesy.logic.functions import Label
 from nesy.logic.implicants import cover, prime_implicants
+from nesy.logic.labels import Label
 from nesy.logic.program import Program
 
 

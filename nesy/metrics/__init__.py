@@ -4,6 +4,7 @@ from nesy.metrics.binomial_tests import Score
 from nesy.metrics.calibration import Reliability, ece, fair_ece, reliability
 from nesy.metrics.classification import collapse, macro_f1
 from nesy.metrics.fit import LabelFit
+from nesy.metrics.joint import learned_jointly
 from nesy.metrics.learned import Learned, learned_remapping
 from nesy.metrics.model_outputs import Readings
 from nesy.metrics.predictions import Metrics, Predictions, evaluate
@@ -22,6 +23,7 @@ __all__ = [
     "enough_seeds",
     "evaluate",
     "fair_ece",
+    "learned_jointly",
     "learned_remapping",
     "macro_f1",
     "reliability",

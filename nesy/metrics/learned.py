@@ -1,7 +1,7 @@
 """Which remapping has a model learned?"""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import torch
@@ -21,10 +21,10 @@ COMMITTED = 2 / 3
 _MANY = 20
 """Examples from which one or two slips no longer look like doubt."""
 
-_SHOWN = 0.75
+SHOWN = 0.75
 """For the verdict `truth`, each concept's interval of accuracy must lie above this."""
 
-_TOO_FEW = "concepts that these examples are too few to judge"
+TOO_FEW = "concepts that these examples are too few to judge"
 
 Kind = Literal["truth", "shortcut", "hedged", "unfit", "unknown"]
 
@@ -64,6 +64,12 @@ class _Reading(NamedTuple):
 
 def learned_remapping(predictions: Predictions, program: Program) -> Learned:
     """Name the remapping behind `predictions`, world by world if possible, else value by value."""
+    misfit = "its readings change p(y|c)" if program.graded else "it does not fit the labels"
+    if program.graded:
+        # A remapping must keep more than the likeliest label.
+        outcome_of = circuit(program.outcomes, predictions.worlds).labels_of
+        kept = outcome_of(predictions.mode) == outcome_of(predictions.worlds)
+        predictions, program = replace(predictions, label_correct=kept), program.outcomes
     true, labels_of = predictions.worlds, circuit(program, predictions.worlds).labels_of
     by_value, by_world = _by_value(predictions, program), _by_world(predictions, program)
     maps = torch.arange(max(program.sizes)).repeat(len(program.sizes), 1)
@@ -88,7 +94,7 @@ def learned_remapping(predictions: Predictions, program: Program) -> Learned:
     labels = labels_of(true)
     fit = LabelFit.of(program, labels, predictions.label_correct, true)
     if fit.verdict == "poor":
-        return verdict("unfit", "no remapping: it does not fit the labels")
+        return verdict("unfit", f"no remapping: {misfit}")
     # Many concepts that are each nearly sure can still leave a whole world in doubt.
     sure = len(program.sizes) > 2 and _lowest(by_value) >= GOOD
     if confidence < COMMITTED and not sure and fit.beats_guessing:
@@ -102,7 +108,7 @@ def learned_remapping(predictions: Predictions, program: Program) -> Learned:
     if changes_label:
         return misreading("its reading of some world changes the label")
     if not fit.beats_guessing:
-        return verdict("unknown", _TOO_FEW)
+        return verdict("unknown", TOO_FEW)
     if moves:
         listed = ", ".join(move.words for move in moves[:8]) + (", …" if len(moves) > 8 else "")
         return verdict("shortcut", f"the shortcut {listed}")
@@ -116,8 +122,8 @@ def learned_remapping(predictions: Predictions, program: Program) -> Learned:
         return misreading(f"it misreads {program.names[places[0]]} in some worlds")
     if unclear := [reading.words for reading in by_value if reading.true != reading.read]:
         return verdict("unknown", f"the true concepts, or {unclear[0]}, on too few examples")
-    if any(pooled(value_scores(counts)).interval[0] <= _SHOWN for counts in confusions):
-        return verdict("unknown", _TOO_FEW)
+    if any(pooled(value_scores(counts)).interval[0] <= SHOWN for counts in confusions):
+        return verdict("unknown", TOO_FEW)
     return verdict("truth", "the true concepts")
 
 

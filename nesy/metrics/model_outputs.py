@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 
+from nesy.distributions.layered import Layered
 from nesy.logic import Program
-from nesy.logic.functions import Label
+from nesy.logic.labels import Label
 from nesy.logic.program import SCENE
 from nesy.metrics.predictions import TABLE_WORLDS
 from nesy.models import ConceptDistribution
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
 
 FAMILY = "remapping_family"
 """The name of the column that says what an audit should assume of the model."""
+
+LAYER = "label_layer"
+"""The name of the column that says that the label layer was learned."""
 
 
 def world_column(world: Iterable[object]) -> str:
@@ -42,25 +46,30 @@ class Readings:
     table: Tensor
     """The probability of each world. No columns past 256 worlds."""
     images: tuple[tuple[str, ...], ...] = ()
-    """Each example's paths, where files were read."""
+    """Each example's paths or texts, where it was given as those."""
     notes: tuple[str, ...] = ()
     """What a user should know about how they were read."""
     family: str | None = None
     """The family of remappings that the model can learn, which an audit then assumes."""
+    learned: bool = False
+    """Whether the labels come from a label layer that was learned."""
+    kinds: tuple[str, ...] = ()
+    """Whether each input is `images`, `texts` or `features`, where they are not all images."""
 
     @classmethod
     @torch.no_grad()
     def of(cls, batches: Iterable[ConceptDistribution], program: Program) -> Readings:
         """Collect a model's outputs."""
-        parts = []
+        parts, learned = [], False
         for concepts in batches:
+            learned = isinstance(concepts, Layered)
             best, labels = concepts.label_probs(program).max(1)
             listed = program.world_count <= TABLE_WORLDS
             table = concepts.log_table.exp() if listed else torch.empty(len(best), 0)
             found = (concepts.marginals, labels, best.clamp_max(1), table)
             parts.append([part.cpu() for part in found])
         marginals, labels, confidence, table = map(torch.cat, zip(*parts, strict=True))
-        return cls(program, marginals, labels, confidence, table)
+        return cls(program, marginals, labels, confidence, table, learned=learned)
 
     @cached_property
     def values(self) -> Tensor:
@@ -90,8 +99,10 @@ class Readings:
         for i, name in enumerate(self.program.names):
             if self.images and i in firsts:
                 place, carrier = firsts[i]
-                column = carrier if carrier == SCENE != name else f"{carrier}_image"
-                columns[column] = [paths[place] for paths in self.images]
+                kind = self.kinds[place].removesuffix("s") if self.kinds else "image"
+                column = kind if carrier == SCENE != name else f"{carrier}_{kind}"
+                if kind != "feature":
+                    columns[column] = [paths[place] for paths in self.images]
             columns[name] = torch.tensor(numerals[i])[self.values[:, i]]
             columns[f"{name}_confidence"] = self.confidence[:, i]
             columns[f"{name}_entropy"] = self.entropy[:, i]
@@ -102,6 +113,8 @@ class Readings:
             columns |= dict(zip(map(world_column, product(*numerals)), self.table.T, strict=True))
         if self.family:
             columns[FAMILY] = [self.family] * len(self)
+        if self.learned:
+            columns[LAYER] = ["learned"] * len(self)
         rows = zip(*map(_plain, columns.values()), strict=True)
         return [dict(zip(columns, row, strict=True)) for row in rows]
 

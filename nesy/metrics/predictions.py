@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
+from typing import cast
 
 import torch
 from torch import Tensor
@@ -12,6 +13,7 @@ from nesy.distributions import ConceptDistribution
 from nesy.distributions.base import check_distribution
 from nesy.distributions.circuit import circuit
 from nesy.logic import Program, World
+from nesy.metrics.alignment import renaming_of
 from nesy.metrics.calibration import Reliability, fair_ece, reliability
 from nesy.metrics.classification import collapse, distinct, macro_f1
 
@@ -23,8 +25,8 @@ TABLE_WORLDS = 256
 class Metrics:
     """Fractions, except the NLL in nats. Concept figures pool every concept's marginal.
 
-    Those of concepts and worlds are None for data with no true concepts. A record may lack the
-    last four.
+    Those of concepts and worlds are None for data with no true concepts. A record may lack those
+    from `concept_f1` on.
     """
 
     label_accuracy: float
@@ -43,6 +45,10 @@ class Metrics:
     """The share of the true and predicted worlds that are never predicted."""
     concept_fair_ece: float | None = None
     """The concepts' calibration error, by an estimator that breaks no ties."""
+    aligned_concept_accuracy: float | None = field(default=None, compare=False)
+    """After the best renaming of each concept's values, as a learned label layer calls for."""
+    aligned_concept_f1: float | None = field(default=None, compare=False)
+    aligned_concept_ece: float | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +94,15 @@ class Predictions:
         """The rows that a mask picks."""
         return Predictions(*(part[kept] for part in self._parts()))
 
+    def against(self, labels: Tensor, answers: Tensor | None = None) -> Predictions:
+        """With these labels in place of β's, and perhaps these `answers` in place of its own."""
+        answers = cast(Tensor, self.labels)[:, 1] if answers is None else answers
+        return replace(
+            self, label_correct=labels == answers, labels=torch.stack([labels, answers], 1)
+        )
+
     def _parts(self) -> list[Tensor]:
-        return [part for field in fields(self) if (part := getattr(self, field.name)) is not None]
+        return [part for each in fields(self) if (part := getattr(self, each.name)) is not None]
 
     @property
     def values(self) -> Tensor:
@@ -108,8 +121,29 @@ class Predictions:
         return reliability(_probability(self.mode_log_prob), (self.mode == self.worlds).all(1))
 
     @property
+    def renaming(self) -> Tensor:
+        """What the model calls each true value, by the best matching: (concepts, values)."""
+        return renaming_of(self.worlds, self.values, self.log_marginals.shape[2])
+
+    def renamed(self, renaming: Tensor | None = None) -> Predictions:
+        """The same marginals and mode, with each value under its true name."""
+        renaming = self.renaming if renaming is None else renaming
+        return replace(
+            self,
+            log_marginals=self.log_marginals.take_along_dim(renaming[None], 2),
+            mode=renaming.argsort(1).T.gather(0, self.mode),
+            log_table=self.log_table[:, :0],
+        )
+
+    @property
     def metrics(self) -> Metrics:
+        return self.scored(self.renaming)
+
+    def scored(self, renaming: Tensor) -> Metrics:
+        """`metrics`, where the renaming was found on other examples."""
         concept, world = self.concept_reliability, self.world_reliability
+        aligned = self.renamed(renaming)
+        matched = aligned.concept_reliability
         of_truth = self.log_marginals.gather(2, self.worlds[..., None])
         return Metrics(
             label_accuracy=self.label_correct.double().mean().item(),
@@ -122,6 +156,9 @@ class Predictions:
             label_f1=None if self.labels is None else macro_f1(*self.labels.T),
             collapse=collapse(self.worlds, self.mode),
             concept_fair_ece=fair_ece(_probability(self.log_marginals), self.worlds),
+            aligned_concept_accuracy=matched.accuracy,
+            aligned_concept_f1=macro_f1(self.worlds, aligned.values),
+            aligned_concept_ece=matched.ece,
         )
 
     def by_value(self) -> Tensor:

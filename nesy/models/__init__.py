@@ -9,6 +9,7 @@ from nesy.models.diffusion import Diffusion
 from nesy.models.ensemble import Ensemble
 from nesy.models.independent import Independent
 from nesy.models.joint import Joint
+from nesy.models.label_layer import LabelLayer
 from nesy.models.learned_mixture import LearnedMixture
 from nesy.models.lenet import LeNetEncoder
 from nesy.models.mlp import MLPEncoder
@@ -40,6 +41,7 @@ __all__ = [
     "FactorisedMixture",
     "Independent",
     "Joint",
+    "LabelLayer",
     "LeNetEncoder",
     "LearnedMixture",
     "MLPEncoder",

@@ -21,10 +21,10 @@ class Bears(Ensemble):
     def overlap(self, concepts: ConceptDistribution, earlier: Tensor, labels: Tensor) -> Tensor:
         """Σ_c p(c) log(1 + (m - 1) p̄(c) / p(c)) for member m, shape (batch,).
 
-        `earlier` is `log_marginals` of the members before it, and p̄ is their mean on the worlds
-        of the label, and 0 elsewhere.
+        `earlier` is `log_marginals` of the members before it, and p̄ is their mean times p(y|c).
+        For an exact β, that is 0 outside the worlds of the label.
         """
         own, others = concepts.log_table, FactorisedMixture(earlier, self.program.sizes).log_table
-        elsewhere = circuit(self.program, own).world_labels != labels.to(own.device)[:, None]
-        ratio = math.log(earlier.shape[1]) + others.detach().masked_fill(elsewhere, -math.inf) - own
+        on_label = others + circuit(self.program, own).log_likelihoods(labels)
+        ratio = math.log(earlier.shape[1]) + on_label.detach() - own
         return (own.exp() * functional.softplus(ratio)).sum(1)

@@ -88,7 +88,10 @@ def _explanation(process: Unmasking, program: Program, labels: Tensor) -> Tensor
 
 
 def _entropy(process: Unmasking, program: Program, labels: Tensor) -> Tensor:
-    """H(c|x, y) with every concept masked, which is log p(y) - Σ_i E[log p(c_i) | y]."""
+    """log p(y) - Σ_i E[log p(c_i) | y], with every concept masked.
+
+    That is H(c|x, y) for an exact β. For a noisy one it is H(c|x, y) + E[log p(y|c) | y].
+    """
     prior = process.denoised(process.masked())
     shares = Posterior(prior, program, labels).marginals
     return prior.label_log_prob(program, labels) - expected_log(shares, prior.log_marginals)

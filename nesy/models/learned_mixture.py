@@ -51,7 +51,8 @@ def collision_entropy(mixture: Mixture, program: Program, labels: Tensor) -> Ten
     """-log Σ_c p(c|x, y)², for a mixture of independent components: (batch,) to (batch,).
 
     Shannon's entropy of a mixture needs every world. This one does not: the product of two
-    components is independent again, so the diagram sums each pair.
+    components is independent again, so the diagram sums each pair. With a noisy β each term is
+    also divided by p(y|c), so that a learned β gains nothing by giving every world one label.
     """
     heads = torch.stack([component.log_marginals for component in mixture.components], 1)
     first, second = torch.triu_indices(heads.shape[1], heads.shape[1], device=heads.device)

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from nesy.distributions import ConceptDistribution
 from nesy.logic import NesyError
 from nesy.logic.errors import did_you_mean
-from nesy.models.wiring import read_each
+from nesy.models.wiring import Wiring, read_each
 
 
 def require(package: str) -> Any:
@@ -27,8 +27,9 @@ def require(package: str) -> Any:
         return import_module(package)
     except ImportError:
         raise NesyError(
-            f"this recipe needs {package}, which is not installed. In a clone of the project, run "
-            "pip install -e '.[pretrained]'. Anywhere else, run pip install transformers timm."
+            f"a pretrained model needs {package}, which is not installed. In a clone of the "
+            "project, run pip install -e '.[pretrained]'. Anywhere else, run pip install "
+            "transformers timm."
         ) from None
 
 
@@ -42,7 +43,7 @@ def loading(weights: str) -> Iterator[str]:
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise NesyError(
             f"cannot load the pretrained model {weights!r}: {cause}\n"
-            "Check the name and the connection, or give the folder of a model as the weights."
+            "Check the name and the connection, or give the folder of a model in its place."
         ) from None
 
 
@@ -116,12 +117,13 @@ class Backbone(nn.Module):
 class Frozen(nn.Module):
     """A `model` that was trained on the features of a `backbone`, with that in front of it."""
 
-    def __init__(self, backbone: Backbone, model: nn.Module) -> None:
+    def __init__(self, backbone: Backbone | Wiring, model: nn.Module) -> None:
         super().__init__()
         self.backbone, self.model = backbone, model
 
     def forward(self, images: Tensor) -> ConceptDistribution:
         with torch.no_grad():
-            features = read_each(self.backbone.eval(), images.to(self.backbone.mean.device))
+            front, images = self.backbone.eval(), images.to(next(self.parameters()).device)
+            features = front(images) if isinstance(front, Wiring) else read_each(front, images)
         concepts: ConceptDistribution = self.model(features)
         return concepts

@@ -135,7 +135,7 @@ class RemappingTable:
 
     def keeping_labels(self, predicted: Tensor) -> RemappingTable:
         """Those that keep the labels of `predicted`, which may lie outside the support."""
-        labels_of = circuit(self.program, predicted).labels_of
+        labels_of = circuit(self.program.outcomes, predicted).labels_of
         labels = labels_of(predicted)
         kept = [(labels_of(apply(maps, predicted)) == labels).double().mean() for maps in self.maps]
         return replace(self, maps=self.maps[torch.stack(kept) >= KEPT])

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import copy
+import json
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, final
 
 import torch
@@ -17,6 +19,7 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MOST_TOKENS = 128
 """Longer texts are cut."""
 
+_LONGEST = 512
 _PADDING = -1
 _TOGETHER = 16
 
@@ -34,24 +37,66 @@ def transformer(name: str) -> Any:
         return transformers.AutoModel.from_pretrained(source, use_safetensors=True).float()
 
 
+@dataclass(frozen=True)
+class TextDesign:
+    """What builds a text encoder again, with no download. A saved model holds it."""
+
+    settings: dict[str, Any]
+    vocabulary: str
+    most_tokens: int
+
+
 @final
 class TextEncoder(nn.Module):
     """The mean of a text's token states: from what `tokenize` gives to (texts, width)."""
 
-    def __init__(self, network: Any, tokenizer: Any) -> None:
+    def __init__(self, network: Any, tokenizer: Any, most_tokens: int = MOST_TOKENS) -> None:
         super().__init__()
-        self.network, self.tokenizer = network, tokenizer
+        self.network, self.tokenizer, self.most_tokens = network, tokenizer, most_tokens
         self.width: int = network.config.hidden_size
 
     @classmethod
-    def named(cls, name: str = MINILM) -> TextEncoder:
-        """From a name on the Hub, or from a folder."""
+    def named(cls, name: str = MINILM, most_tokens: int | None = MOST_TOKENS) -> TextEncoder:
+        """From a name on the Hub, or a folder. None allows as many tokens as the model does."""
         with torch.random.fork_rng([]):
-            return cls(transformer(name), tokenizer(name)).eval()
+            network, words = transformer(name), tokenizer(name)
+        positions = getattr(network.config, "max_position_embeddings", _LONGEST)
+        most = most_tokens or min(words.model_max_length, positions, _LONGEST)
+        encoder = cls(network, words, most).eval()
+        with loading(name), torch.no_grad():  # Not every model reads a text with nothing else.
+            encoder(encoder.tokenize(["a"]))
+        return encoder
+
+    @classmethod
+    def built(cls, design: TextDesign) -> TextEncoder:
+        """With new weights. It opens no file and no address."""
+        transformers = require("transformers")
+        with loading(str(design.settings.get("model_type"))):
+            network = transformers.AutoModel.from_config(
+                transformers.AutoConfig.for_model(**design.settings), trust_remote_code=False
+            )
+            words = require("tokenizers").Tokenizer.from_str(design.vocabulary)
+        fast = transformers.PreTrainedTokenizerFast(tokenizer_object=words)
+        return cls(network.float(), fast, design.most_tokens).eval()
+
+    @property
+    def design(self) -> TextDesign:
+        settings = json.loads(self.network.config.to_json_string())
+        vocabulary = json.loads(self.tokenizer.backend_tokenizer.to_str())
+        # The tokenizer remembers how it was last called.
+        vocabulary |= {"truncation": None, "padding": None}
+        return TextDesign(settings, json.dumps(vocabulary), self.most_tokens)
+
+    def too_long(self, texts: Sequence[str]) -> list[str]:
+        """Those of `texts` that `tokenize` cuts."""
+        long = [text for text in texts if len(text.encode()) > self.most_tokens // 2]
+        most = {"truncation": True, "max_length": self.most_tokens + 1}
+        found = self.tokenizer(long, **most).input_ids if long else []
+        return [text for text, ids in zip(long, found, strict=True) if len(ids) > self.most_tokens]
 
     def tokenize(self, texts: Sequence[str]) -> Tensor:
         """Shape (texts, tokens of the longest), with −1 after each text's end."""
-        found = self.tokenizer(list(texts), truncation=True, max_length=MOST_TOKENS).input_ids
+        found = self.tokenizer(list(texts), truncation=True, max_length=self.most_tokens).input_ids
         return pad_sequence(list(map(torch.tensor, found)), True, _PADDING)
 
     def forward(self, tokens: Tensor) -> Tensor:

@@ -5,8 +5,9 @@ from nesy.training.catalogue import MATCHING_FAMILY
 from nesy.training.concept_labels.questions import Questions, next_labels
 from nesy.training.config import Config
 from nesy.training.fit import train
+from nesy.training.loading import load_model
 from nesy.training.methods import Method
-from nesy.training.predictor import Predictor, load_model
+from nesy.training.predictor import Predictor
 from nesy.training.run import Run
 from nesy.training.sweeps import load_runs, sweep, to_frame
 from nesy.training.trainer import Batch, Term, Trainer

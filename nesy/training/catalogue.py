@@ -1,20 +1,19 @@
 """The models, methods, losses, optimisers and encoders that a setting can name."""
 
 from collections.abc import Mapping
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from torch import nn, optim
 
 from nesy.logic.errors import NesyError, check_choice
 from nesy.losses import LOSSES
-from nesy.models import MODELS, Backbone, ConceptModel, LeNetEncoder, MLPEncoder
-from nesy.runs.fingerprints import Fingerprint, file_digest
+from nesy.models import MODELS, ConceptModel
+from nesy.runs.fingerprints import Fingerprint
 from nesy.settings import Settings, declares, settled_family
+from nesy.training.input_encoders import ENCODERS, InputEncoders, by_input, contents_of, pretrained
 from nesy.training.methods import METHODS, Method
 from nesy.training.parts import Part, name_of, unwrapped
-from nesy.training.sources import as_source, data_part, fields_for
+from nesy.training.sources import as_source, data_part, fields_for, with_encoders
 
 PRESETS = {
     "remapping-mixture": ("independent", "remapping-mixture"),
@@ -41,7 +40,7 @@ NAMED: dict[str, Mapping[str, Any]] = {
         "adamw": _optimiser(optim.AdamW, fused=True),
         "sgd": _optimiser(optim.SGD, momentum=0.9),
     },
-    "encoder": {"lenet": LeNetEncoder, "mlp": MLPEncoder},
+    "encoder": ENCODERS,
     "data": {},
 }
 """The settings that take code or data of the user's own, and what each can name of ours."""
@@ -54,17 +53,24 @@ def with_names(settings: Settings, known: tuple[Part, ...]) -> dict[str, Any]:
 
     A name of a `known` part stays as it is, so that a stored config opens no file.
     """
-    fields, parts = {**vars(settings)}, []
-    for role in (role for role in NAMED if fields[role] is not None):
-        given = fields[role]
-        stored = (p for p in known if isinstance(given, str) and (p.role, p.name) == (role, given))
-        if (part := next(stored, None)) is None and role == "data":
-            source = as_source(settings.program, given)
-            fields |= fields_for(settings.program, source, fields)
-            part = data_part(fields["program"], source, settings.features)
-        part = part or _code_part(role, given)
-        fields[role] = part.name
-        parts += [part] if part.digest else []
+    fields = {**vars(settings)}
+    named = (
+        p for p in known[::-1] if isinstance(given := fields.get(p.role), str) and given == p.name
+    )
+    parts = {part.role: part for part in named}
+    earlier = (part.thing for part in known if isinstance(part.thing, InputEncoders))
+    if fields["data"] is not None and "data" not in parts:
+        source = as_source(settings.program, fields["data"])
+        kept = {"encoder": parts["encoder"].thing} if "encoder" in parts else {}
+        fields |= fields_for(settings.program, source, fields | kept)
+        parts["data"] = data_part(fields["program"], source, settings.features)
+        if isinstance(fields["encoder"], InputEncoders):
+            parts.pop("encoder", None)
+    elif "encoder" not in parts and (encoders := next(earlier, None)):
+        fields |= with_encoders(settings.program, encoders.kinds, fields)
+    for role in (role for role in NAMED if fields[role] is not None or role in parts):
+        parts[role] = parts.get(role) or _code_part(role, fields[role])
+        fields[role] = parts[role].name
     model, method = fields["model"], fields["method"]
     if model in PRESETS and method not in (None, PRESETS[model][1]):
         raise NesyError(
@@ -75,17 +81,19 @@ def with_names(settings: Settings, known: tuple[Part, ...]) -> dict[str, Any]:
         "model": next((name for name, pair in PRESETS.items() if pair == (model, method)), model),
         "method": None if method == "single" else method,
         "family": settled_family(fields["program"], fields["family"]),
-        "parts": tuple(parts),
+        "parts": tuple(parts[role] for role in NAMED if role in parts and parts[role].digest),
     }
 
 
 def _code_part(role: str, given: Any) -> Part:
     """What a name, a class or a function stands for. One of ours has no digest."""
     named = NAMED[role]
-    if role == "encoder" and isinstance(given, str) and given not in named:
-        folder = Path(given).expanduser()
-        files = sorted(folder.iterdir()) if given and folder.is_dir() else []
-        name, given = given, pretrained(given, *map(file_digest, files))
+    if isinstance(given, InputEncoders):
+        name = given.name
+    elif role == "encoder" and by_input(given) is not None:
+        raise NesyError("encoders are set one by one for a table with columns of texts or paths")
+    elif role == "encoder" and isinstance(given, str) and given not in named:
+        name, given = given, pretrained(given, *contents_of(given))
     elif isinstance(given, str):
         check_choice(role, given, [*named, *(PRESETS if role == "model" else ())])
         if is_our_name(role, given):
@@ -97,12 +105,6 @@ def _code_part(role: str, given: Any) -> Part:
         _check_kind(role, given)
         name = f"{name} (yours)" if is_our_name(role, name := name_of(given)) else name
     return Part(role, name, Fingerprint(given).digest, given)
-
-
-@lru_cache(maxsize=2)
-def pretrained(name: str, *contents: bytes | None) -> Backbone:
-    """Loaded once for all the configs of a sweep, and again if its folder's contents change."""
-    return Backbone.named(name)
 
 
 def is_our_name(role: str, name: str) -> bool:

@@ -13,10 +13,11 @@ from nesy.datasets import Occlusion
 from nesy.datasets.images import SIDE
 from nesy.datasets.synthetic import check_drawable
 from nesy.logic import LimitError, NesyError, Program
-from nesy.models import Backbone, ConceptModel
+from nesy.models import Backbone, ConceptModel, LabelLayer, TextEncoder
 from nesy.runs.fingerprints import Fingerprint
 from nesy.settings import OF_METHODS, SETTINGS, Settings, declared
 from nesy.training.catalogue import NAMED, PRESETS, is_our_name, with_names
+from nesy.training.input_encoders import InputEncoders
 from nesy.training.methods import Method
 from nesy.training.parts import UNKNOWN, Part, unwrapped
 
@@ -115,10 +116,25 @@ class Config(Settings):
         return None if self.finetune else self.backbone
 
     @property
+    def input_encoders(self) -> InputEncoders | None:
+        """An encoder for each input, where they are texts, of several kinds or set one by one."""
+        encoder = self.code("encoder")
+        return encoder if isinstance(encoder, InputEncoders) else None
+
+    @property
+    def has_pretrained(self) -> bool:
+        """Whether some encoder is timm's, or a text model."""
+        return any(isinstance(encoder, Backbone | TextEncoder) for encoder in self._encoders)
+
+    @property
+    def _encoders(self) -> list[Any]:
+        return self.input_encoders.modules if self.input_encoders else [self.code("encoder")]
+
+    @property
     def side(self) -> int:
         """What image files are resized to."""
-        own = self.backbone.design.input_size[1] if self.backbone else SIDE
-        return self.image_size or own
+        own = [e.design.input_size[1] for e in self._encoders if isinstance(e, Backbone)]
+        return self.image_size or max(own, default=SIDE)
 
     @property
     def hiding(self) -> Occlusion | None:
@@ -167,7 +183,8 @@ Config.__doc__ = f"{Config.__doc__}\n" + "".join(
 def _check(config: Config) -> None:
     """Refuse parts that do not go together."""
     program, loss = config.program, config.has("loss") and config.code("loss")
-    if len(seen := program.seen_labels) < 2:
+    if program.has_rule and len(program.outcomes.seen_labels) < 2:
+        seen = program.seen_labels
         where = "world" if len(program.labels) < 2 else "world of the support"
         raise NesyError(
             f"the program is constant: it gives the label {seen[0]!r} in every {where}, "
@@ -175,8 +192,18 @@ def _check(config: Config) -> None:
         )
     if config.data is None and config.hiding is None:
         check_drawable(program)
-    if config.finetune and config.has("encoder") and not config.backbone:
-        raise NesyError(f"finetune is for a timm encoder, and {config.encoder} is always trained")
+    if config.finetune and config.has("encoder") and not config.has_pretrained:
+        raise NesyError(
+            "finetune is for a timm encoder or a text model, and "
+            f"{config.encoder} is always trained"
+        )
+    if config.learned:
+        LabelLayer.check(program)
+        if declared(loss, "spreads_belief"):
+            raise NesyError(
+                f"with the {config.loss} loss, a learned label layer would give every world the "
+                "same label. Use the semantic loss."
+            )
     if config.has("method") and declared(loss, "spreads_belief") and config.procedure.must_commit:
         raise NesyError(f"a {config.title} needs a network that commits: use the semantic loss")
     if config.has("model"):

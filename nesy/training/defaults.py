@@ -16,6 +16,7 @@ from nesy.logic.program import Program, Source, as_program
 from nesy.runs.writing import Folder
 from nesy.settings import SETTINGS
 from nesy.training.config import Config
+from nesy.training.input_encoders import InputEncoders
 from nesy.training.networks import check_batches_fit
 from nesy.training.parts import UNKNOWN, Part
 from nesy.training.sources import as_source, fields_for, own_splits
@@ -49,7 +50,7 @@ def config(
         name: value for name, value in settings.items() if value is not None or name not in _OPEN
     }
     given |= {"model": model, "loss": loss}
-    plain = _with_data(as_program(program), images, data, given, progress)
+    plain = _with_data(as_program(program, not given.get("learned")), images, data, given, progress)
     return replace(plain, **_defaults(plain) | {name: getattr(plain, name) for name in given})
 
 
@@ -60,7 +61,8 @@ def _defaults(plain: Config) -> dict[str, Any]:
     batches = math.ceil(examples / plain.batch_size)
     # An encoder of the user's own may be pretrained, and a higher rate would spoil it.
     small = own and not plain.part("encoder") and Config.epochs * batches < LEAST_STEPS
-    if small or plain.program.has_scenes or plain.frozen or plain.encoder == "mlp":
+    quick = small or plain.program.has_scenes or plain.frozen or plain.encoder == "mlp"
+    if not plain.finetune if plain.input_encoders else quick:
         defaults |= {"lr": RATE, "epochs": max(Config.epochs, math.ceil(LEAST_STEPS / batches))}
     if plain.network.default_lr:
         defaults["lr"] = plain.network.default_lr
@@ -81,14 +83,17 @@ def _with_data(
         raise NesyError(f"no such folder: {images}")
     source: Any = None if data is None else as_source(program, data)
     source = source if images is None else Path(images).expanduser()
+    fields = {"program": program} if source is None else fields_for(program, source, settings)
     has_files = isinstance(source, Path) and not is_archive(source) and not settings.get("features")
+    if isinstance(encoders := fields.get("encoder"), InputEncoders):
+        has_files = "images" in encoders.kinds
+        settings = settings | {"encoder": encoders, "family": fields["family"]}
     if "image_size" in settings and not has_files:
         raise NesyError("an image size is for image files: a folder of them, or a table")
     if source is None:
         return Config(program, **settings)
     # Until the data is read, it is only named, so that bad settings are refused first.
-    program = fields_for(program, source, settings)["program"]
-    named = Config(program, data="own", parts=(Part("data", "own", UNKNOWN),), **settings)
+    named = Config(fields["program"], data="own", parts=(Part("data", "own", UNKNOWN),), **settings)
     if has_files:
         # A folder's images make thousands of examples. A table may have only a few.
         fewest = LEAST_EXAMPLES["train"] if images and not torch.cuda.is_available() else 1

@@ -3,7 +3,6 @@
 From `train`, four calls lead to the loss: `fit`, `Method.train`, `Trainer.fit` and `label_loss`.
 """
 
-import copy
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -26,7 +25,7 @@ from nesy.training import defaults
 from nesy.training.concept_labels.prototypes import warmed_up
 from nesy.training.concept_labels.supervision import label
 from nesy.training.config import Config
-from nesy.training.freezing import as_features
+from nesy.training.freezing import as_features, cut_texts, frozen_part
 from nesy.training.methods import Method
 from nesy.training.networks import check_batches_fit, network, sample_of
 from nesy.training.run import Run
@@ -73,9 +72,10 @@ def fit(
     """`train`, for a config that is already made."""
     started = time.perf_counter()
     method: Method = config.procedure  # By default that very class, which trains one network.
-    backbone = config.frozen and copy.deepcopy(config.frozen).to(device).eval()
-    with repeatable(config.seed, device, torch.get_num_threads() if backbone else 1):
+    with repeatable(config.seed, device, torch.get_num_threads() if config.has_pretrained else 1):
         data = splits_of(config)
+        data = replace(data, notes=(*data.notes, *cut_texts(config, data.train.pool)))
+        backbone = frozen_part(config, getattr(data.train.pool, "media", ()), device)
         if device.type == "cpu":
             check_batches_fit(config, data.train.pool.shape[1:], len(data.train))
         used = replace(data, train=training_examples(config, data)).to(device)
@@ -86,7 +86,7 @@ def fit(
         with recorder.watching(progress, watch) as observe:
             trainer = trainer_for(config, used.train, used.validation)
             trainer.observe = observe
-            model = method.train(trainer).eval()
+            model = trainer.with_layer(method.train(trainer)).eval()
             observe(model, trainer.step, last=True)
         return Run(
             config=config,

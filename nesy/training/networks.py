@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from nesy.datasets import ImageTuples
 from nesy.datasets.memory import check_memory
+from nesy.datasets.packed import Packed
 from nesy.logic import NesyError
 from nesy.models import ConceptModel, MLPEncoder
 from nesy.models.wiring import Wiring, readers
@@ -24,22 +25,36 @@ _SAMPLE = 4096
 """Examples from which features are standardised."""
 
 
-def sample_of(examples: ImageTuples) -> Tensor:
-    """Some training inputs, (n, ...): those of one example, or of many where they are features."""
+def sample_of(examples: ImageTuples) -> Any:
+    """Some training inputs, (n, ...): those of one example, or of many where they are features.
+
+    Inputs of different kinds come as a list, with a sample of each.
+    """
+    if isinstance(examples.pool, Packed):
+        return examples.pool.sample(examples.indices[:: -(-len(examples) // _SAMPLE)])
     if len(examples.pool.shape) > 2:
         return examples[0].images
     return examples[:: -(-len(examples) // _SAMPLE)].images.flatten(0, 1)
 
 
-def network(config: Config, inputs: Tensor) -> ConceptModel:
+def network(config: Config, inputs: Any) -> ConceptModel:
     """A network on the CPU, for inputs such as `inputs`, (n, ...)."""
     program, family = config.program, config.family
-    given = MLPEncoder if config.frozen else config.code("encoder")
-    encoder = first = new_encoder(given, inputs)
-    if family == "separate" or any(readers(program, family)):
-        others = [new_encoder(given, inputs) for _ in range(max(readers(program, family)))]
-        encoder = Wiring(program, family, iter([first, *others]).__next__)
-    features = width_of(first, inputs[: len(program.inputs)])
+    networks = readers(program, family)
+    encoder: nn.Module
+    if config.input_encoders:
+        encoder = each = config.input_encoders.trained(
+            networks, inputs, config.finetune, new_encoder
+        )
+        with torch.no_grad():
+            features = max(found[0].numel() for found in each.read([some[:2] for some in inputs]))
+    else:
+        given = MLPEncoder if config.frozen else config.code("encoder")
+        encoder = first = new_encoder(given, inputs)
+        if family == "separate" or any(networks):
+            others = [new_encoder(given, inputs) for _ in range(max(networks))]
+            encoder = Wiring(program, family, iter([first, *others]).__next__)
+        features = width_of(first, inputs[: len(program.inputs)])
     _check_hyperparameters(config)
     built: ConceptModel = config.code("model")(program, encoder, features, family)
     return built

@@ -1,36 +1,43 @@
-"""A trained model outside its run: saved, loaded, and asked about new images."""
+"""A trained model outside its run: saved, and asked about new inputs."""
 
 from __future__ import annotations
 
 import os
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
-from pydantic import ValidationError
 from torch import Tensor, nn
 
 from nesy.datasets.arrays import inputs_of, is_archive, read_arrays
 from nesy.datasets.depth import Scales
 from nesy.datasets.features import Features, read_features
 from nesy.datasets.images import Images, load_images
-from nesy.datasets.tables import feature_sheet, named_images, path_cells, pooled, read_paths
+from nesy.datasets.mixed import columns_like, read_inputs, typed_examples
+from nesy.datasets.packed import Medium, Packed
+from nesy.datasets.tables import (
+    columns_sheet,
+    feature_sheet,
+    named_images,
+    path_cells,
+    pooled,
+    read_paths,
+)
 from nesy.datasets.tuples import scaled
 from nesy.logic import NesyError
 from nesy.metrics.model_outputs import Readings
-from nesy.models import MODELS, Backbone
+from nesy.models import Backbone
 from nesy.models.lenet import check_pixels
 from nesy.models.pretrained import Frozen
-from nesy.runs import choose_device
+from nesy.models.unpacking import Unpacking
 from nesy.runs.devices import repeatable
 from nesy.runs.writing import Folder
 from nesy.training.config import Config
-from nesy.training.networks import network
-from nesy.training.parts import UNKNOWN
-from nesy.training.saving import About, read_model, write_model
+from nesy.training.freezing import cut_texts, packed_features
+from nesy.training.saving import About, write_model
+from nesy.training.scoring import of_method
 from nesy.training.trajectory import PROBE
 
 Inputs = tuple[Images, Tensor, list[tuple[str, ...]]]
@@ -54,6 +61,8 @@ class Predictor:
     """For each input, the columns of a table that it was trained on."""
     scales_arrays: bool = True
     """False for a model that learned an .npz's grey images, one array an input, from 0 to 255."""
+    media: tuple[Medium, ...] = ()
+    """What each input is, where they are texts or of several kinds."""
 
     @torch.no_grad()
     def predict(self, inputs: Any, *, progress: bool = False) -> Readings:
@@ -61,28 +70,38 @@ class Predictor:
 
         `inputs` is a tensor of shape (examples, inputs, ...), the path of a table or an .npz, or a
         list with a tuple of image paths for each example. One such tuple will also do, and so will
-        a list of paths where an example has one input.
+        a list of paths where an example has one input. A text or a list of features takes the place
+        of a path, for an input of that kind.
         """
         program, device = self.config.program, next(self.model.parameters()).device
-        if isinstance(inputs, str | os.PathLike):
+        if self.media:
+            images, indices, names = self._packed(inputs, progress)
+        elif isinstance(inputs, str | os.PathLike):
             images, indices, names = self._file(Path(inputs).expanduser(), progress)
         elif isinstance(inputs, list | tuple):
             images, indices, names = self._files(inputs, progress)
         else:
             images, indices, names = self._tensor(torch.as_tensor(inputs))
-        self.model.eval()
+        model, pool = self.model.eval(), images.pixels
+        notes = (*images.notes, *cut_texts(self.config, pool))
+        if isinstance(model, Frozen) and isinstance(model.backbone, Unpacking):
+            pool, moved = packed_features(cast(Packed, pool), model.backbone, progress)
+            model, indices = model.model, indices + moved
         with repeatable(0, device):
-            batches = (
-                scaled(images.pixels[rows].to(device)) for rows in indices.split(self._batch)
-            )
-            readings = Readings.of(map(self.model, batches), program)
+            batches = (scaled(pool[rows].to(device)) for rows in indices.split(self._batch))
+            readings = Readings.of(map(model, batches), program)
         if len(broken := readings.marginals.isnan().flatten(1).any(1).nonzero()):
             raise NesyError(
                 f"the model gives NaN for example {int(broken[0])}. Either its weights are "
                 "damaged, or that input is not finite."
             )
-        family = self.config.matching_family
-        return replace(readings, images=tuple(names), notes=images.notes, family=family)
+        return replace(
+            readings,
+            images=tuple(names),
+            notes=notes,
+            family=self.config.matching_family,
+            kinds=tuple(medium.kind for medium in self.media),
+        )
 
     @property
     def _batch(self) -> int:
@@ -93,13 +112,36 @@ class Predictor:
     def save(self, path: Folder) -> Path:
         """Write one safetensors file, which holds the program too."""
         path, model = Path(path).expanduser(), self.model
-        state = self.config.procedure.state(model.model if isinstance(model, Frozen) else model)
-        design = self.config.backbone.design if self.config.backbone else None
-        scales = None if self.scales is None else dict(self.scales)
-        inputs = (self.config, (*self.shape,), self.tokens)
-        about = About(*inputs, state, scales, self.features, design, self.scales_arrays)
+        encoders = self.config.input_encoders
+        about = About(
+            config=self.config,
+            shape=(*self.shape,),
+            tokens=self.tokens,
+            mixture=self.config.procedure.state(of_method(model)),
+            scales=None if self.scales is None else dict(self.scales),
+            features=self.features,
+            backbone=self.config.backbone.design if self.config.backbone else None,
+            scales_arrays=self.scales_arrays,
+            media=self.media,
+            encoders=encoders.designs if encoders else (),
+        )
         write_model(path, about, model.state_dict())
         return path
+
+    def _packed(self, inputs: Any, progress: bool) -> Inputs:
+        program, kinds = self.config.program, [medium.kind for medium in self.media]
+        if isinstance(inputs, str | os.PathLike):
+            columns = columns_like(program, path := Path(inputs).expanduser(), kinds, self.features)
+            sheet = columns_sheet(path, columns)
+        else:
+            sheet, columns = typed_examples(program, inputs, kinds, self.features)
+        shape = next((medium.shape for medium in self.media if medium.kind == "images"), (1, 1, 1))
+        how = {"size": shape[1:], "channels": shape[0], "scales": self.scales, "progress": progress}
+        shown = [
+            [""] * len(sheet) if kind == "features" else sheet.columns[sheet.place(*names)]
+            for kind, names in columns
+        ]
+        return *read_inputs(sheet, columns, **how), list(zip(*shown, strict=True))
 
     def _tensor(self, inputs: Tensor) -> Inputs:
         if not self.tokens:
@@ -141,70 +183,3 @@ class Predictor:
         if len(self.shape) != 3 or self.shape[0] not in (1, 3):
             raise NesyError(f"this model reads tensors of shape {self.shape}, and not image files")
         return {"size": tuple(self.shape[1:]), "channels": self.shape[0], "scales": self.scales}
-
-
-def load_model(
-    path: Folder,
-    *,
-    model: Callable[..., nn.Module] | None = None,
-    encoder: Callable[..., Any] | None = None,
-    method: Callable[..., Any] | None = None,
-    device: str = "auto",
-) -> Predictor:
-    """Read what `run.save` wrote.
-
-    A file holds no code, so pass any `model`, `encoder` or `method` of your own again.
-    """
-    path, target = Path(path).expanduser(), choose_device(device)
-    about, weights = read_model(path)
-    if model is None and about.config.part("model"):
-        model = MODELS.get(about.config.model)
-    if about.backbone and encoder is None:
-        with repeatable(0, torch.device("cpu")):
-            encoder = Backbone(about.backbone).eval()
-    config = _with_code(path, about.config, {"model": model, "encoder": encoder, "method": method})
-    inputs = torch.zeros(2, *about.shape, dtype=torch.long if about.tokens else torch.float32)
-    try:
-        with repeatable(0, torch.device("cpu")):
-            built = _untrained(config, inputs, about.mixture, weights)
-        built.load_state_dict(weights)
-    except (RuntimeError, KeyError, TypeError, ValidationError) as error:
-        raise NesyError(f"the weights in {path} do not fit the model: {error}") from None
-    inputs_are = (about.shape, about.tokens, about.scales, about.features, about.scales_arrays)
-    return Predictor(built.to(target).eval(), config, *inputs_are)
-
-
-def _untrained(config: Config, inputs: Tensor, state: Any, weights: dict[str, Tensor]) -> nn.Module:
-    if backbone := config.frozen:
-        with torch.no_grad():
-            inputs = backbone(inputs).flatten(1)
-        weights = {name.removeprefix("model."): part for name, part in weights.items()}
-    built = config.procedure.restore(lambda: network(config, inputs), state, weights)
-    return Frozen(backbone, built) if backbone else built
-
-
-def _with_code(path: Path, stored: Config, given: dict[str, Any]) -> Config:
-    things = {}
-    for role, thing in given.items():
-        part = stored.part(role)
-        if part is None and thing is None:
-            continue
-        now = None if thing is None else replace(stored, **{role: thing}).part(role)
-        if part is None:
-            if now is not None:
-                raise NesyError(f"{path} was trained with our {role}, and takes no {role}")
-            continue
-        if thing is None:
-            raise NesyError(
-                f"{path} needs your own {role}, {part.name}. "
-                f"Pass it again: load_model(path, {role}=...), or --{role} module:Name."
-            )
-        # An encoder's digest covers its first weights, which the file replaces.
-        if role != "encoder" and part.digest not in (UNKNOWN, now and now.digest):
-            warnings.warn(
-                f"this {role} differs from the {part.name} that {path} was trained with, in its "
-                "code or its hyperparameters, so its predictions may differ too",
-                stacklevel=3,
-            )
-        things[part] = thing
-    return stored.holding(things)

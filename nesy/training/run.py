@@ -20,6 +20,7 @@ from nesy.training.trajectory import StoredTrajectory
 _SHOWN = {
     "label accuracy": "label_accuracy",
     "concept accuracy": "concept_accuracy",
+    "after renaming": "aligned_concept_accuracy",
     "concept ECE": "concept_ece",
     "world ECE": "world_ece",
     "concept NLL": "concept_nll",
@@ -82,7 +83,10 @@ class Run:
         inputs = self.data.train[0].images
         tokens = not inputs.is_floating_point()
         scales, features = self.data.scales, self.data.features
-        return Predictor(self.model, self.config, inputs.shape[1:], tokens, scales, features)
+        media = getattr(self.data.train.pool, "media", ())
+        return Predictor(
+            self.model, self.config, inputs.shape[1:], tokens, scales, features, media=media
+        )
 
     def save(self, path: Folder) -> Path:
         """Write the trained model to one file, which `nesy.load_model` reads."""
@@ -99,6 +103,8 @@ class Run:
         config = self.config
         unseen = asdict(self.unseen) if self.unseen else dict.fromkeys(asdict(self.metrics))
         settings = config.in_effect | {name: getattr(config, name) for name in OF_METHODS}
+        # The column `learned` says what the run has learned.
+        settings["learned_layer"] = settings.pop("learned")
         exact = self.exact
         if exact is None and config.has("model"):
             exact = config.network.is_exact(config.program)
@@ -124,6 +130,8 @@ class Run:
         columns = [self.metrics, self.unseen] if self.unseen else [self.metrics]
         lines = [f"{'':18}{'seen':>8}{'unseen':>10}"] if self.unseen else []
         for name, metric in _SHOWN.items():
+            if metric.startswith("aligned") and not self.config.learned:
+                continue
             form = "{:7.3f} " if metric == "concept_nll" else "{:8.2%}"
             if (values := [getattr(column, metric) for column in columns])[0] is not None:
                 lines.append(f"{name:18}{'  '.join(map(form.format, values))}".rstrip())

@@ -13,8 +13,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from nesy.datasets.packed import Medium
 from nesy.logic import NesyError
 from nesy.models.pretrained import Design
+from nesy.models.text import TextDesign
 from nesy.runs.store import first_fault
 from nesy.runs.writing import make_room, write_atomically
 from nesy.training.config import StoredConfig
@@ -36,6 +38,9 @@ class About:
     features: tuple[tuple[str, ...], ...] = ()
     backbone: Design | None = None
     scales_arrays: bool = False
+    media: tuple[Medium, ...] = ()
+    encoders: tuple[Design | TextDesign | str | None, ...] = ()
+    """Where each input has its own: a pretrained one's design, our name, or None for the user's."""
 
 
 def write_model(path: Path, about: About, state: Mapping[str, Tensor]) -> None:

@@ -2,15 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from nesy.datasets import ImageTuples, Occlusion, Splits
-from nesy.datasets.cells import contradictions
 from nesy.logic import Program
-from nesy.metrics import Metrics, Predictions, Reliability, learned, learned_remapping, macro_f1
+from nesy.metrics import (
+    Metrics,
+    Predictions,
+    Reliability,
+    learned,
+    learned_jointly,
+    learned_remapping,
+    macro_f1,
+)
+from nesy.models.label_layer import WithLabelLayer
+from nesy.models.pretrained import Frozen
 from nesy.training.concept_labels.supervision import labelled_inputs
 from nesy.training.config import Config
 from nesy.training.trajectory import predict, predicted_labels
@@ -49,12 +59,15 @@ def score(
     """The fields of a `Run` that follow from its trained model."""
     program, hiding = config.program, config.hiding
     metrics, predictions = _measure(model, program, data.test)
+    renaming = predictions.renaming if predictions else None
     found: dict[str, Any] = {
         "metrics": metrics,
         "exact": bool(model(data.test[:1].images).exact),
         "labelled": labelled_inputs(program, labelled) if labelled else 0,
         "left_out": data.left_out,
-        "unseen": None if data.unseen is None else _measure(model, program, data.unseen)[0],
+        "unseen": None
+        if data.unseen is None
+        else _measure(model, program, data.unseen, renaming)[0],
         "concept_reliability": predictions.concept_reliability if predictions else _EMPTY,
         "world_reliability": predictions.world_reliability if predictions else _EMPTY,
     }
@@ -64,12 +77,18 @@ def score(
         # How a model reads digits shows only where it can see them.
         visible = (shown >= 0).all(1)
         predictions = predictions.take(visible) if visible.any() else None
-    found["learned"] = learned_remapping(predictions, program) if predictions else learned.UNKNOWN
-    found |= config.procedure.report(model)
+    judge = learned_jointly if config.learned else learned_remapping
+    found["learned"] = judge(predictions, program) if predictions else learned.UNKNOWN
+    found |= config.procedure.report(of_method(model))
     notes = [*program.notes, *data.notes, *found.get("notes", ()), *_notes(config, data, metrics)]
     if not found["exact"]:
         notes.append(_SAMPLED)
     return found | {"notes": tuple(notes)}
+
+
+def of_method(model: nn.Module) -> nn.Module:
+    """The part of a run's model that its method made."""
+    return of_method(model.model) if isinstance(model, Frozen | WithLabelLayer) else model
 
 
 def _notes(config: Config, data: Splits, metrics: Metrics) -> Iterator[str]:
@@ -77,12 +96,15 @@ def _notes(config: Config, data: Splits, metrics: Metrics) -> Iterator[str]:
     if config.keep_best and not data.validation:
         yield "There is no validation split to choose an epoch on, so the last epoch is kept."
     commonest = int(data.test.labels.bincount().max()) / len(data.test)
+    program, best = config.program, 1.0
+    if program.noisy and program.has_rule and config.data:
+        best = fmean(map(max, program.chances), program.outcomes.counts)
     if commonest > 0.99 or len(data.train.labels.unique()) < 2:
         yield (
             "Nearly every example has the same label, so the labels teach little and their "
             "accuracy shows nothing. The setting balance draws or weighs the labels evenly."
         )
-    elif metrics.label_accuracy < (1 + commonest) / 2 and not config.hiding:
+    elif metrics.label_accuracy < (best + commonest) / 2 and not config.hiding:
         yield (
             f"It did not fit the labels well: always giving the commonest gets {commonest:.0%}. "
             f"Try more than {config.epochs} epochs, another rate than {config.lr:g}, or more data."
@@ -90,15 +112,17 @@ def _notes(config: Config, data: Splits, metrics: Metrics) -> Iterator[str]:
 
 
 def _measure(
-    model: nn.Module, program: Program, examples: ImageTuples
+    model: nn.Module, program: Program, examples: ImageTuples, renaming: Tensor | None = None
 ) -> tuple[Metrics, Predictions | None]:
     """Labels are scored on every example, and concepts on those that have them all."""
     known = (examples.worlds >= 0).all(1)
     predictions = predict(model, program, examples.take(known)) if known.any() else None
-    metrics = predictions.metrics if predictions else Metrics(0.0)
-    if known.all() and not contradictions(program, examples.labels, examples.worlds):
-        return metrics, predictions
-    labels, answers = examples.labels.cpu(), predicted_labels(model, program, examples)
+    metrics, labels = Metrics(0.0), examples.labels.cpu()
+    if predictions:
+        metrics = predictions.scored(predictions.renaming if renaming is None else renaming)
+        if predictions.labels is not None and torch.equal(predictions.labels[:, 0], labels):
+            return metrics, predictions
+    answers = predicted_labels(model, program, examples)
     right = (answers == labels).double().mean().item()
     return replace(metrics, label_accuracy=right, label_f1=macro_f1(labels, answers)), predictions
 

@@ -15,8 +15,9 @@ from nesy import losses
 from nesy.datasets import ImageTuples
 from nesy.distributions import ConceptDistribution
 from nesy.distributions.placement import mirrored, upload
-from nesy.logic import NesyError
-from nesy.models import ConceptModel
+from nesy.logic import NesyError, Program
+from nesy.models import ConceptModel, LabelLayer
+from nesy.models.label_layer import WithLabelLayer
 from nesy.settings import Settings, declared
 from nesy.training.concept_labels.prototypes import ConceptLabelLoss
 from nesy.training.trajectory import in_batches, predicted_labels
@@ -75,6 +76,20 @@ class Trainer:
     """Examples on which the setting `keep_best` chooses an epoch."""
     _order: torch.Generator = field(default_factory=_batch_order, init=False)
 
+    def __post_init__(self) -> None:
+        settings, self.layer = self.settings, None
+        if settings.learned:
+            self.layer = LabelLayer(settings.program, settings.head).to(self.examples.device)
+
+    @property
+    def program(self) -> Program:
+        """What a loss takes as β: the settings' program, or the label layer that is learned."""
+        return self.layer.program if self.layer else self.settings.program
+
+    def with_layer(self, model: nn.Module) -> nn.Module:
+        """`model` as it answers labels."""
+        return WithLabelLayer(model, self.layer) if self.layer else model
+
     def terms(
         self, network: ConceptModel, loss: losses.Loss | None = None, entropy: float = 0
     ) -> list[Term]:
@@ -85,12 +100,12 @@ class Trainer:
             loss = partial(network.objective, loss)  # This model adds to the loss, or replaces it.
 
         def label_loss(batch: Batch) -> Tensor:
-            value = loss(batch.concepts, settings.program, batch.labels)
+            value = loss(batch.concepts, self.program, batch.labels)
             _check_loss(value, batch, weighed=weights is not None)
             return value if weights is None else value * weights[batch.labels]
 
         terms = [
-            Term("loss", label_loss, per_example=per_example),
+            Term("loss", label_loss, settings.label_weight, per_example=per_example),
             entropy_term(entropy if settings.entropy is None else settings.entropy),
             Term("reconstruction", self._reconstruction, settings.reconstruction),
         ]
@@ -104,12 +119,16 @@ class Trainer:
     def fit(
         self, network: nn.Module, terms: Sequence[Term], whole: nn.Module | None = None
     ) -> None:
-        """Train `network` on `terms`. The observer sees the `whole` model that it is a part of."""
+        """Train `network` on `terms`. The observer sees the `whole` model that it is a part of.
+
+        A label layer is learned with the first network, and later ones keep to its names.
+        """
         settings, device, first = self.settings, self.examples.device, self.step
-        all_labels, whole = self.examples.labels.cpu(), network if whole is None else whole
+        all_labels, trained = self.examples.labels.cpu(), self.with_layer(network)
+        whole = trained if whole is None else self.with_layer(whole)
         if first == 0:
             self.observe(whole, 0)
-        optimiser, best, kept = self.optimiser(network.train().parameters()), 0, None
+        optimiser, best, kept = self.optimiser(trained.train().parameters()), 0, None
         for epoch in range(settings.epochs):
             batches = self.shuffle().split(settings.batch_size)
             for rows, images in zip(batches, self.examples.batches(batches), strict=True):
@@ -124,11 +143,13 @@ class Trainer:
                 self.step += 1
                 self.observe(whole, self.step)
             if settings.keep_best and self.validation:
-                answers = predicted_labels(network, settings.program, self.validation)
+                answers = predicted_labels(trained, settings.program, self.validation)
                 if (right := int((answers == self.validation.labels.cpu()).sum())) >= best:
-                    best, kept = right, copy.deepcopy(network.state_dict())
+                    best, kept = right, copy.deepcopy(trained.state_dict())
         if kept:
-            network.load_state_dict(kept)
+            trained.load_state_dict(kept)
+        if self.layer:
+            self.layer.requires_grad_(False).zero_grad()
 
     @property
     def steps(self) -> int:

@@ -138,7 +138,8 @@ def check_finite(numbers: Iterable[Tensor], step: int) -> None:
 def predict(model: nn.Module, program: Program, examples: ImageTuples) -> Predictions:
     """Run `model` in evaluation mode over `examples`, a batch at a time."""
     batches = in_batches(examples)
-    return Predictions.join([Predictions.of(model.eval()(x), program, c) for x, _, c in batches])
+    found = Predictions.join([Predictions.of(model.eval()(x), program, c) for x, _, c in batches])
+    return found if program.has_rule else found.against(examples.labels.cpu())
 
 
 @torch.no_grad()

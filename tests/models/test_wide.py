@@ -10,7 +10,7 @@ import torch
 
 import nesy
 from nesy import losses
-from nesy.distributions import circuit, steps
+from nesy.distributions import circuit, exact, steps
 from nesy.logic import limits, ordering
 from nesy.models import Autoregressive, Factorised, Table
 from nesy.runs import Store
@@ -28,7 +28,7 @@ def random_logits(*shape, scale=1):
 def reordered(request, monkeypatch):
     """A program small enough to list, in an order other than its listed one."""
     monkeypatch.setattr(ordering, "SMALL", 0)
-    monkeypatch.setattr(circuit, "_KEPT_EDGES", 10**6 * (request.param == "cut once"))
+    monkeypatch.setattr(exact, "_KEPT_EDGES", 10**6 * (request.param == "cut once"))
     caches = (ordering.arrange, circuit._cached)
     monkeypatch.setattr(steps, "JOINED_EDGES", 50)
     for cache in caches:

@@ -7,7 +7,7 @@ import torch
 
 import nesy
 from nesy.datasets import drawn_splits, synthetic
-from nesy.distributions import Factorised, circuit
+from nesy.distributions import Factorised, exact
 from nesy.training import trainer
 from nesy.training.fit import fit
 from nesy.training.stacked import fit_stacked
@@ -117,7 +117,7 @@ def test_a_trained_run_needs_no_moving(model, tmp_path):
 
 
 def test_a_diagram_that_is_cut_for_each_batch_does_not_wait(monkeypatch):
-    monkeypatch.setattr(circuit, "_KEPT_EDGES", 0)
+    monkeypatch.setattr(exact, "_KEPT_EDGES", 0)
     program, labels = nesy.Program("a + b + c", values=7), torch.tensor([3, 11])
     with stand_in():
         concepts = Factorised(torch.zeros(2, 3, 7, device=DEVICE))

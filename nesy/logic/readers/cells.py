@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from nesy.logic.concepts import Concept
 from nesy.logic.errors import NesyError
-from nesy.logic.functions import Label
+from nesy.logic.labels import Label
 
 LABEL_NAMES = ("label", "labels", "target", "output", "out", "result", "β", "beta")
 TRUTH_FORMS = ("{}_true", "true_{}", "{} true", "true {}")

@@ -4,10 +4,12 @@ import re
 from collections.abc import Hashable
 
 from nesy.logic.errors import NesyError
-from nesy.logic.functions import Label, label_order
+from nesy.logic.labels import Label, label_order
 from nesy.logic.readers.cells import GROUPED, as_integer, as_number, folded, unquoted
 from nesy.logic.readers.files import check_decoded
 from nesy.logic.readers.sheets import Sheet
+
+THE_LABELS = "The labels are"
 
 _MISSING = re.compile(r"|nan|n/?a|null|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
 _LISTED = 12
@@ -37,7 +39,7 @@ def read_labels(sheet: Sheet, column: int) -> tuple[list[Label], tuple[str, ...]
 
     ordered = sorted(set(labels), key=label_order)
     listed = ", ".join(repr(label)[:40] for label in ordered[:_LISTED])
-    notes = [f"The labels are {listed}{', …' * (len(ordered) > _LISTED)}."]
+    notes = [f"{THE_LABELS} {listed}{', …' * (len(ordered) > _LISTED)}."]
     if merged := next((text for text in words if not numeric and meant[text] != text), None):
         notes.append(
             f"Case and spaces do not count, so {merged[:40]!r} is {str(meant[merged])[:40]!r}."
@@ -51,10 +53,14 @@ def read_labels(sheet: Sheet, column: int) -> tuple[list[Label], tuple[str, ...]
     return labels, tuple(notes)
 
 
+def is_missing(cell: str) -> bool:
+    return bool(_MISSING.fullmatch(unquoted(cell)))
+
+
 def _text(cell: str) -> str:
-    if _MISSING.fullmatch(text := unquoted(cell)):
+    if is_missing(cell):
         raise NesyError("the label is missing")
-    return text
+    return unquoted(cell)
 
 
 def _number(text: str) -> int | float | None:

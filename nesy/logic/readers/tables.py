@@ -1,8 +1,9 @@
 """Truth tables: a column for each concept, a column of labels, and a row for each world."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import product
 from pathlib import Path
 from string import ascii_lowercase
@@ -13,7 +14,8 @@ from nesy.logic.concepts import Concept, ConceptList, Type, declare, describe, w
 from nesy.logic.diagram import Builder, Diagram, World
 from nesy.logic.errors import LimitError, NesyError
 from nesy.logic.readers.cells import LABEL_NAMES, as_integer, unpack
-from nesy.logic.readers.labels import read_labels
+from nesy.logic.readers.labels import THE_LABELS, read_labels
+from nesy.logic.readers.probabilities import with_chances
 from nesy.logic.readers.sheets import Sheet, read_whole
 from nesy.logic.readers.words import holds_words, infer_types, lacks_zero, without_a_remark
 
@@ -44,9 +46,24 @@ def read_truth_table(
 ) -> TruthTable:
     """Concepts have the values that the table shows, unless `listed` or `values` says otherwise."""
     declared = declare(listed) if listed else ()
+    if not (found := with_chances(path, text, declared)):
+        return _labelled(partial(read_whole, path, text, declared), declared, listed, values)
+    table = _labelled(lambda **_: found.sheet, declared, listed, values)
+    notes = (note for note in table.notes if not note.startswith(THE_LABELS))
+    beta = table.beta.map(found.rows.__getitem__)
+    return table._replace(column=found.columns, beta=beta, notes=(*notes, found.note))
+
+
+def _labelled(
+    read: Callable[..., Sheet],
+    declared: tuple[Concept, ...],
+    listed: ConceptList | None,
+    values: int | None,
+) -> TruthTable:
+    """A table with one column of labels."""
     names, types = [c.name for c in declared], {c.name: c.type for c in declared if c.type}
     try:
-        sheet = read_whole(path, text, declared)
+        sheet = read()
         if sheet.has_counting_header:
             with suppress(NesyError):
                 rest = sheet.without_first_row()
@@ -56,7 +73,7 @@ def read_truth_table(
         as_numbers = error
     # Words come second, so that a column of remarks never becomes a concept.
     try:
-        sheet = read_whole(path, text, declared, any_words=True)
+        sheet = read(any_words=True)
         roles = _columns(sheet, names, any_words=True)
     except NesyError:
         raise as_numbers from None

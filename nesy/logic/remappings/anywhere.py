@@ -11,7 +11,7 @@ from nesy.logic import limits
 from nesy.logic.clock import Clock
 from nesy.logic.diagram import World
 from nesy.logic.errors import check_whole
-from nesy.logic.functions import Label
+from nesy.logic.labels import Label
 from nesy.logic.program import Program, check_listable
 from nesy.logic.remappings.maps import Remapping, WorldRemapping
 from nesy.logic.remappings.sets import Pin, RemappingSet

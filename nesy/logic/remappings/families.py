@@ -6,6 +6,7 @@ from nesy.logic.clock import Clock
 from nesy.logic.errors import check_choice
 from nesy.logic.program import Program
 from nesy.logic.remappings.anywhere import Anywhere
+from nesy.logic.remappings.merges import ValueMerges, WorldMerges
 from nesy.logic.remappings.searched import Searched
 from nesy.logic.remappings.sets import RemappingSet
 
@@ -25,11 +26,14 @@ FAMILIES = {
 }
 
 
-def find_remappings(program: Program, family: str, clock: Clock) -> RemappingSet:
-    """The remappings of `program` in `family`, counted within the clock's limit."""
+def find_remappings(
+    program: Program, family: str, clock: Clock, learned: bool = False
+) -> RemappingSet:
+    """The remappings of `program` in `family`, or if it is `learned` its merges, as time allows."""
     check_choice("family", family, FAMILIES)
-    search = Anywhere if sees_everything(program, family) else Searched
-    return search(program, family, clock)
+    whole, by_values = (WorldMerges, ValueMerges) if learned else (Anywhere, Searched)
+    search = whole if sees_everything(program, family) else by_values
+    return search(program.outcomes, family, clock)
 
 
 def sees_everything(program: Program, family: str) -> bool:

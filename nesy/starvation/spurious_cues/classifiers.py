@@ -16,8 +16,9 @@ from nesy.datasets.streamed import Pool
 from nesy.logic import NesyError
 from nesy.models import MLPEncoder, TextEncoder
 from nesy.models.text import MINILM, MOST_TOKENS
-from nesy.training.catalogue import NAMED, pretrained
+from nesy.training.catalogue import NAMED
 from nesy.training.freezing import embed, encode
+from nesy.training.input_encoders import pretrained
 from nesy.training.networks import new_encoder, width_of
 from nesy.training.parts import name_of
 

@@ -20,8 +20,8 @@ from nesy.starvation.config import Config
 from nesy.starvation.pretrained import ImageClassifier
 from nesy.starvation.spurious_cues.base import Source
 from nesy.starvation.spurious_cues.planting import Labelled, with_cues
-from nesy.training.catalogue import pretrained
 from nesy.training.freezing import encode
+from nesy.training.input_encoders import pretrained
 
 STRENGTH = 0.5
 """How much of the line's colour is blended in."""

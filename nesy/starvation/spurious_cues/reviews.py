@@ -1,16 +1,14 @@
 """CEBaB's restaurant reviews (Abraham and others, 2022), with negation words as the cue."""
 
-import json
 import re
-import zipfile
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, final
+from typing import final
 
 import torch
 from torch import nn
 
-from nesy.logic import NesyError
+from nesy.experiments.cebab import rows_of
 from nesy.models import TextEncoder
 from nesy.runs.fingerprints import Fingerprint
 from nesy.starvation import pretrained
@@ -37,7 +35,7 @@ class Reviews(Source):
         found = {
             " ".join(row["description"].split()): (_CLASSES[row["review_majority"]], split)
             for name, split in _FILES.items()
-            for row in _rows(path, name)
+            for row in rows_of(path, name)
             if row["review_majority"] in _CLASSES
         }
         texts, (labels, splits) = list(found), torch.tensor(list(found.values())).view(-1, 2).T
@@ -66,18 +64,3 @@ class Reviews(Source):
         encoder = _encoder(str(config.weights))
         tuned = encoder.cut(TUNED_LAYERS)[1]
         return nn.Sequential(tuned, nn.Linear(encoder.width, len(self.classes)))
-
-
-def _rows(path: Path, name: str) -> list[dict[str, Any]]:
-    """Of one file, in the zip or in the folder that it was unpacked to."""
-    if not path.exists():
-        raise NesyError(f"no such file: {path}")
-    try:
-        root: Any = path if path.is_dir() else zipfile.Path(path)
-        places = (place / name for place in (root, *root.iterdir()) if place.is_dir())
-        rows = json.loads(next(file for file in places if file.is_file()).read_bytes())
-        return [{key: str(row[key]) for key in ("description", "review_majority")} for row in rows]
-    except (OSError, ValueError, LookupError, TypeError, StopIteration, zipfile.BadZipFile):
-        raise NesyError(
-            f"cannot read {name} in {path}. Give CEBaB-v1.1.zip as it comes, or its folder."
-        ) from None

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from nesy.datasets.categories import MISSING, Categories
-from nesy.datasets.inputs import TEXT_NAMES, InputColumns, Inputs, contents
+from nesy.datasets.inputs import InputColumns, Inputs, contents
+from nesy.datasets.layouts import TEXT_NAMES
 from nesy.datasets.metadata import Metadata, read_metadata
 from nesy.logic import NesyError
 from nesy.logic.readers.cells import as_number

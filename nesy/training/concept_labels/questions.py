@@ -7,10 +7,10 @@ from typing import Any
 import torch
 
 from nesy.datasets.arrays import is_archive
-from nesy.datasets.tables import path_cells, read_table
+from nesy.datasets.tables import read_table
 from nesy.logic import NesyError
 from nesy.logic.errors import check_whole
-from nesy.logic.report import counted
+from nesy.logic.report import counted, short
 from nesy.runs.writing import Folder
 from nesy.training.concept_labels.active_learning import doubts
 from nesy.training.concept_labels.supervision import labelled_inputs
@@ -29,6 +29,13 @@ class Question:
     reading: tuple[str, ...]
     """What the model takes those values to be."""
     reason: str
+    text: str | None = None
+    """The input, if it is a text."""
+
+    @property
+    def where(self) -> str:
+        shown = f'"{short(self.text, 60)}"' if self.text else self.image
+        return f"Line {self.line}, {shown}" if shown else f"Line {self.line}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,7 +54,7 @@ class Questions:
         if not self.questions:
             return "Every training input of this table is labelled already."
         lines = [
-            f"Line {q.line}{f', {q.image}' if q.image else ''}: fill in {', '.join(q.columns)}.\n"
+            f"{q.where}: fill in {', '.join(q.columns)}.\n"
             f"  The model reads {', '.join(q.reading)}. {q.reason}"
             for q in self.questions
         ]
@@ -75,12 +82,12 @@ def next_labels(
             "this model trained on only a part of its table, so an answer might go unused. "
             "Train it without --size and --validation."
         )
-    columns = config.features, config.label
+    columns = config.features, config.label, bool(predictor.media)
     read = read_table(program, path, config.side, config.seed, progress, *columns)
     examples, blocks = read.splits.train, [list(block) for block in program.inputs.values()]
-    marginals = predictor.predict(path, progress=progress).marginals[read.training_rows]
+    readings = predictor.predict(path, progress=progress)
+    marginals = readings.marginals[read.training_rows]
     known = torch.stack([(examples.worlds[:, block] >= 0).any(1) for block in blocks], 1)
-    paths = None if predictor.features else path_cells(read.sheet, program)
 
     questions = []
     for doubt in doubts(config, examples, marginals, known)[:count]:
@@ -91,13 +98,16 @@ def next_labels(
             if doubt.is_new
             else f"It reads {counted(doubt.alike, 'input')} that way under the label {label}."
         )
+        shown = (readings.images and readings.images[row][doubt.place]) or None
+        is_text = bool(readings.kinds) and readings.kinds[doubt.place] == "texts"
         questions.append(
             Question(
                 line=read.sheet.lines[row],
-                image=paths[row][doubt.place] if paths else None,
+                image=None if is_text else shown,
                 columns=tuple(read.true_columns[i] for i in blocks[doubt.place]),
                 reading=tuple(c.spell(v) for c, v in zip(concepts, doubt.reading, strict=True)),
                 reason=reason,
+                text=shown if is_text else None,
             )
         )
     return Questions(tuple(questions), labelled_inputs(program, examples))

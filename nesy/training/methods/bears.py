@@ -26,7 +26,7 @@ class BearsMethod(EnsembleMethod):
             check_factorised(member, trainer, "bears")
             return terms
         # A finished member is fixed, so it reads the training set once.
-        last = Bears(earlier.members[-1:], self.settings.program).eval()
+        last = Bears(earlier.members[-1:], trainer.program).eval()
         with torch.no_grad():
             self._finished.append(torch.cat([last.log_marginals(x) for x in trainer.images()]))
         marginals = torch.cat(self._finished, 1)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from nesy import losses
 from nesy.distributions.placement import on_host, upload
-from nesy.logic import Program
+from nesy.logic import NesyError, Program
 from nesy.models import ConceptDistribution, ConceptModel, RemappingMixture
 from nesy.models.remapping_table import USED, RemappingTable, check_mixable
 from nesy.settings import Settings, declared
@@ -28,6 +28,11 @@ class RemappingMethod(Method):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
+        if settings.learned:
+            raise NesyError(
+                "a remapping-mixture mixes the remappings of a β that is given. With a learned "
+                "one, use an ensemble or bears."
+            )
         check_mixable(settings.program)
 
     def train(self, trainer: Trainer) -> nn.Module:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nesy.logic.concepts import Concept, Type, as_type, declare, natural_order
 from nesy.logic.errors import NesyError
-from nesy.logic.functions import Label
+from nesy.logic.labels import Label
 
 
 class Choice(NamedTuple):
@@ -19,6 +19,8 @@ class Choice(NamedTuple):
     """A network's inputs, or else the arguments that all its heads share."""
     values: tuple[str, ...]
     network: str | None
+    chances: tuple[float, ...] = ()
+    """The probability of each value, where the file gives them as numbers."""
 
 
 class Atom(NamedTuple):
@@ -42,6 +44,12 @@ class Ground(NamedTuple):
     answers: list[tuple[Label, int]]
     notes: tuple[str, ...]
 
+    @property
+    def chances(self) -> dict[Hashable, Choice]:
+        """Beside a neural predicate, no network reads a choice whose probabilities are given."""
+        neural = any(choice.network for choice in self.choices.values())
+        return {key: choice for key, choice in self.choices.items() if neural and choice.chances}
+
 
 def as_concepts(ground: Ground) -> dict[Hashable, Concept]:
     """The concept of each choice, in the order of the query's constants and then of the file."""
@@ -54,6 +62,8 @@ def as_concepts(ground: Ground) -> dict[Hashable, Concept]:
     spelled = natural_order(_name(*choice.arguments) for choice in ground.choices.values())
     ranks = {name: rank for rank, name in enumerate(spelled)}
 
+    chances = ground.chances
+
     def carrier(choice: Choice) -> str | None:
         on_a_constant = len(choice.arguments) == 1 and choice.arguments[0] in places
         is_input = choice.network or (on_a_constant and not choice.arguments[0].isdecimal())
@@ -64,7 +74,7 @@ def as_concepts(ground: Ground) -> dict[Hashable, Concept]:
         first = places.get(choice.arguments[0], len(places)) if carrier(choice) else len(places)
         return first, choice.statement, ranks[_name(*choice.arguments)]
 
-    keys = sorted(ground.choices, key=position)
+    keys = sorted((key for key in ground.choices if key not in chances), key=position)
     choices = [ground.choices[key] for key in keys]
     carried = Counter(map(carrier, choices))
     concepts: dict[str, Concept] = {}

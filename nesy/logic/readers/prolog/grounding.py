@@ -19,7 +19,7 @@ from problog.program import PrologString, SimpleProgram
 from nesy.logic import limits
 from nesy.logic.clock import Clock, OutOfBudgetError
 from nesy.logic.errors import LimitError, NesyError, did_you_mean
-from nesy.logic.functions import Label, as_label, label_order
+from nesy.logic.labels import Label, as_label, label_order
 from nesy.logic.readers.prolog.choices import Atom, Choice, Gate, Ground
 
 _TAG, _ANSWER, _VALUELESS = "nesy_choice", "nesy_answer", "nesy_valueless_"
@@ -203,12 +203,14 @@ def _choice(tag: Any) -> Choice:
     first = heads[0]
     if network.functor == "nn":
         name, inputs, domain = network.args
-        given = _items(inputs)
-        arguments = tuple(map(str, [inputs] if given is None else given))
+        listed = _items(inputs)
+        arguments = tuple(map(str, [inputs] if listed is None else listed))
         values = [_text(value) for value in _items(domain) or []]
         return Choice(statement, first.functor, arguments, tuple(values), str(name))
+    given = [] if None in weights else [weight or 0.0 for weight in weights]
     if len(heads) == 1:
-        return Choice(statement, first.functor, tuple(map(str, first.args)), ("0", "1"), None)
+        arguments, shares = tuple(map(str, first.args)), (1 - given[0], *given) if given else ()
+        return Choice(statement, first.functor, arguments, ("0", "1"), None, shares)
     predicate, shared, values = "choice", [], [*map(_text, heads)]
     if len({head.signature for head in heads}) == 1:
         columns = list(zip(*(map(_text, head.args) for head in heads), strict=True))
@@ -216,9 +218,10 @@ def _choice(tag: Any) -> Choice:
         varying = [column for column in columns if len(set(column)) > 1]
         values = ["_".join(parts) for parts in zip(*varying, strict=True)]
     # Probabilities that leave something over allow that no head holds.
-    if None not in weights and sum(filter(None, weights)) < 1 - 1e-6:
+    if given and sum(given) < 1 - 1e-6:
         values.append("neither" if "none" in values else "none")
-    return Choice(statement, predicate, tuple(shared), tuple(values), None)
+        given.append(1 - sum(given))
+    return Choice(statement, predicate, tuple(shared), tuple(values), None, tuple(given))
 
 
 def _answer(term: Any) -> Label:

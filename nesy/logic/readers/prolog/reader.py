@@ -2,17 +2,20 @@
 
 import re
 import sys
+from collections.abc import Hashable
 from contextlib import redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from nesy.logic.chances import Chances, marginalised, normalised
 from nesy.logic.concepts import Concept, ConceptList, declare, describe
 from nesy.logic.diagram import Diagram
 from nesy.logic.errors import NesyError
 from nesy.logic.readers.files import check_decoded, suffix_of
 from nesy.logic.readers.prolog.answers import compile_answers
 from nesy.logic.readers.prolog.choices import Ground, as_concepts
+from nesy.logic.rounding import without_rounding
 
 NO_ANSWER = "no answer"
 
@@ -62,18 +65,45 @@ def read_prolog(
                 raise NesyError(f"a list can only reorder its concepts: {', '.join(by_name)}")
             concepts = {by_name[name]: concepts[by_name[name]] for name in order}
         ordered = tuple(concepts.values())
-        beta = _as_function(compile_answers(ground, concepts), ground, ordered)
+        beta, notes = _beta(ground, concepts)
     except NesyError as error:
         raise type(error)(f"{path}: {error}") from None
     if NO_ANSWER not in beta.leaves:
-        return Read(ground.query, ordered, beta, None, ground.notes)
+        return Read(ground.query, ordered, beta, None, notes)
     world = describe(ordered, next(beta.worlds(lambda label: label == NO_ANSWER)))
     note = (
         f"The query has no answer when {world}. Such worlds have the label {NO_ANSWER!r}, and are "
         "outside the support."
     )
     support = beta.map(lambda label: int(label != NO_ANSWER))
-    return Read(ground.query, ordered, beta, support, (*ground.notes, note))
+    return Read(ground.query, ordered, beta, support, (*notes, note))
+
+
+def _beta(ground: Ground, concepts: dict[Hashable, Concept]) -> tuple[Diagram, tuple[str, ...]]:
+    """A chance is read straight after the concept that has its arguments, or else last."""
+    chances, places = ground.chances, {ground.choices[key].arguments: key for key in concepts}
+    after = {key: {key: concept} for key, concept in concepts.items()}
+    for key, choice in chances.items():
+        follows = places.get(choice.arguments, next(reversed(concepts)))
+        after[follows][key] = Concept(choice.predicate, len(choice.values))
+    layers = {key: variable for some in after.values() for key, variable in some.items()}
+    beta = _as_function(compile_answers(ground, layers), ground, tuple(layers.values()))
+    if not chances:
+        return beta, ground.notes
+    shares = {}
+    for depth, key in enumerate(layers):
+        if key not in chances:
+            continue
+        try:
+            shares[depth] = normalised(chances[key].chances)
+        except NesyError as error:
+            raise NesyError(f"in {chances[key].predicate}, {error}") from None
+    beta, rounded = without_rounding(beta)
+    names = ", ".join(dict.fromkeys(choice.predicate for choice in chances.values()))
+    note = f"No network reads {names}, so such facts are chances, and not concepts."
+    silent = Chances.of({NO_ANSWER: 1.0})
+    beta = marginalised(beta, shares).map(lambda leaf: NO_ANSWER if leaf == silent else leaf)
+    return beta, (*ground.notes, *rounded, note)
 
 
 def _ground(path: Path, text: str, query: str | None) -> Ground:
