@@ -29,6 +29,8 @@ parts:
       - file: occlusion
       - file: scale
       - file: scenes
+      - file: inexact
+      - file: wild
       - file: tutorial
       - file: own
   - caption: Reference

@@ -32,6 +32,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=100, help="models of each kind, per column")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--examples", type=int, default=1000)
+    parser.add_argument("--label-noise", type=float, default=0, help="the audit is told it")
     parser.add_argument("models", nargs="*", help="the kinds to plant (default: all)")
     options = parser.parse_args()
     torch.set_num_threads(1)
@@ -43,6 +44,7 @@ if __name__ == "__main__":
         mistakes = Counter[tuple[str, bool]]()
         for rare, seed in product((False, True), range(options.seeds)):
             case = plant(model, rare, options.first + seed, options.examples)
+            case = case.with_label_noise(options.label_noise, options.first + seed)
             for given, found in audits(case).items():
                 mistakes[given, rare] += mistaken(model, found)
                 slipped[given] += len(set(case.bad) - set(found.distrust))

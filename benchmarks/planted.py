@@ -168,6 +168,13 @@ class Planted:
     bad: list[str]
     """The concepts that are in fact misread."""
 
+    def with_label_noise(self, share: float, seed: int) -> "Planted":
+        """This share of the labels is replaced by another, and the program says so."""
+        rng, count = np.random.default_rng(seed), len(self.program.labels)
+        others = (self.labels + rng.integers(1, count, self.labels.shape)) % count
+        labels = np.where(rng.random(self.labels.shape) < share, others, self.labels)
+        return replace(self, program=self.program.with_label_noise(share), labels=labels)
+
 
 def plant(model: str, rare: bool, seed: int, examples: int = 1000) -> Planted:
     """Only a `shortcut` gets a program that has one, so that labels could vouch for the rest."""

@@ -103,6 +103,7 @@ def _preset_answers() -> dict[str, Any]:
     presets = answers.PRESETS.values()
     families = (None, *FAMILIES)
     asked = [states.DEFAULT | preset | {"family": name} for preset in presets for name in families]
+    asked += [states.DEFAULT | preset | {"learned": True} for preset in presets]
     return {_compact(list(state.values())): answers.answer({"state": state}) for state in asked}
 
 

@@ -73,6 +73,7 @@ function toLink(state) {
   if (state.concepts) link.set("concepts", state.concepts);
   if (state.values !== null) link.set("values", state.values);
   if (state.unseen !== null) link.set("unseen", state.unseen.join("_"));
+  if (state.learned) link.set("learned", 1);
   for (const name of ["model", "loss", "seed", "steps"]) if (state[name] !== TRAINING[name]) link.set(name, state[name]);
   if (state.labelled.length) link.set("labelled", state.labelled.join("_"));
   return `#${link}`;
@@ -94,6 +95,7 @@ function fromLink(choices) {
   const readers = new Map([
     ...["program", "concepts", "train"].map((name) => [name, String]),
     ...["family", "model", "loss"].map((name) => [name, oneOf(name)]),
+    ["learned", (word) => ({ 0: false, 1: true })[word]],
     ["values", whole(0, Infinity)],
     ["seed", whole(0, Infinity)],
     ["steps", whole(1, MOST_STEPS)],
@@ -130,7 +132,7 @@ function editorHost(block) {
     // After a jump to a heading, the address goes back to holding the program.
     if (!linked) return address && setTimeout(write);
     const { train, ...state } = linked;
-    editor.restore({ family: null, ...state });
+    editor.restore({ family: null, learned: false, ...state });
     if (train) editor.train();
   }
 

@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 
+import torch
 from torch import Tensor
 
 from nesy.auditing.evidence import ROUNDING
-from nesy.auditing.naming import Naming
+from nesy.auditing.naming import ANSWER, Naming
 from nesy.auditing.reader import Reader, place_of_one
 from nesy.datasets import cells
 from nesy.datasets.layouts import declares_inputs
@@ -14,7 +15,7 @@ from nesy.distributions.factorised import padded
 from nesy.logic import FAMILIES, Concept, NesyError
 from nesy.logic.errors import check_choice
 from nesy.logic.program import SCENE
-from nesy.metrics.model_outputs import FAMILY
+from nesy.metrics.model_outputs import FAMILY, LAYER
 
 ONE_PICTURE = (
     f"The column {SCENE} suggests that one network sees every concept at once, so the family "
@@ -53,6 +54,32 @@ def true_labels(reader: Reader, naming: Naming, *, alone: bool) -> Tensor | None
     # Beside predictions, a column for each part may be the model's own answer.
     parts = cells.part_columns(reader.sheet, naming.program) if alone else []
     return reader.labels(parts) if parts else None
+
+
+def is_learned(reader: Reader) -> bool:
+    """Whether `nesy predict` wrote that the label layer was learned."""
+    if not (found := reader.free([LAYER])):
+        return False
+    reader.take(found[0], "predictions", "kind of label layer")
+    return "learned" in reader.sheet.read(found[0], str.casefold)
+
+
+def answers(reader: Reader, naming: Naming, learned: bool) -> tuple[Tensor, Tensor] | None:
+    """The model's own labels, and their probabilities. Under a given β, it takes both columns."""
+    sheet, sure = reader.sheet, reader.free(ANSWER[1:])
+    if naming.answer is not None:
+        column: int | None = sheet.place(naming.answer)
+    elif learned:
+        column = reader.only(naming.answers(), "the predicted label", "--predicted-label")
+    else:
+        column = next(iter(reader.free(ANSWER[:1])), None) if sure else None
+    if column is None:
+        return None
+    reader.take(column, "predictions", "predicted label")
+    labels = cells.read_labels(sheet, column, naming.program)
+    if not sure:
+        return labels, torch.ones(len(labels))
+    return labels, reader.shares(sure, "the label", ["that label"])[:, 1].clamp_max(1)
 
 
 def stated_family(reader: Reader) -> str | None:

@@ -46,23 +46,34 @@ class Evidence:
     notes: tuple[str, ...] = ()
     family: str | None = None
     """That of the model's architecture, where the predictions say."""
+    learned: bool = False
+    """Whether the model's label layer was learned, so that its values may have other names."""
 
     def distribution(self, program: Program, rows: Tensor | slice) -> ConceptDistribution:
         kind = Factorised if self.probabilities.ndim == 3 else Table
         return kind(self.probabilities[rows].clamp_min(FLOOR).log(), program.sizes)
 
+    def renamed(self, program: Program, renaming: Tensor) -> "Evidence":
+        """With each true value's probability taken from the value that the model calls it."""
+        if (found := self.probabilities).ndim == 3:
+            return replace(self, probabilities=found.take_along_dim(renaming[None], 2))
+        table = torch.unflatten(found, 1, program.sizes)
+        for concept, size in enumerate(program.sizes):
+            table = table.index_select(concept + 1, renaming[concept, :size])
+        return replace(self, probabilities=table.flatten(1))
+
 
 def from_arrays(program: Program, predictions: Any) -> Evidence:
     """Check arrays of any framework, or the output of a model of ours."""
-    answers = family = None
+    answers, family, learned = None, None, False
     if isinstance(predictions, ConceptDistribution):
         predictions = Readings.of([predictions], program)
     if isinstance(read := predictions, Readings):
         answers, family = (read.label_indices, read.label_confidence), read.family
-        predictions = read.table if read.table.shape[1] else read.marginals
+        predictions, learned = read.table if read.table.shape[1] else read.marginals, read.learned
     probabilities = _probabilities(program, _tensor("predictions", predictions))
     unknown = torch.full((len(probabilities), len(program.sizes)), UNKNOWN)
-    return Evidence(probabilities, unknown, None, answers, family=family)
+    return Evidence(probabilities, unknown, None, answers, family=family, learned=learned)
 
 
 def with_truth(evidence: Evidence, program: Program, worlds: Any, labels: Any) -> Evidence:
@@ -86,6 +97,19 @@ def with_truth(evidence: Evidence, program: Program, worlds: Any, labels: Any) -
         notes = (*evidence.notes, LABELS_ARE_INDICES) if beyond.any() else evidence.notes
         evidence = replace(without(evidence, "labels"), labels=indices, notes=notes)
     return evidence
+
+
+def with_answers(evidence: Evidence, program: Program, answers: Any) -> Evidence:
+    """`evidence`, with the model's own labels: their indices, or each one's probability."""
+    found, count = _tensor("predicted labels", answers), len(evidence.worlds)
+    if found.shape == (count,):
+        return replace(evidence, answers=(check_labels(program, found), torch.ones(count)))
+    if found.shape != (count, len(program.labels)) or first_unnormalised(found) is not None:
+        raise NesyError(
+            f"the predicted labels must be indices of shape ({count},), or probabilities that sum "
+            f"to 1 of shape {(count, len(program.labels))}. They have shape {(*found.shape,)}."
+        )
+    return replace(evidence, answers=(found.argmax(1), found.amax(1).clamp_max(1)))
 
 
 def without(evidence: Evidence, role: Role) -> Evidence:

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from nesy.auditing import families, loading
-from nesy.auditing.evidence import Evidence, from_arrays, with_truth
-from nesy.auditing.findings import Audit
+from nesy.auditing import families
+from nesy.auditing.evidence import Evidence
+from nesy.auditing.findings import Audit, ConceptFinding
+from nesy.auditing.gathering import gather
 from nesy.auditing.inputs import Case
 from nesy.auditing.naming import Naming
-from nesy.auditing.verdicts import judge_concepts
-from nesy.logic import FAMILIES, Analysis, NesyError, analyse, limits
+from nesy.auditing.verdicts import judge_concepts, judge_renamed
+from nesy.logic import FAMILIES, Analysis, analyse, limits
 from nesy.logic.errors import check_choice
 from nesy.logic.program import Program, Source, as_program
-from nesy.metrics import learned, learned_remapping, macro_f1
+from nesy.metrics import Learned, Readings, learned_jointly, learned_remapping, macro_f1
+from nesy.metrics.alignment import renaming_of
 from nesy.metrics.classification import confusion
+from nesy.metrics.learned import UNKNOWN
 from nesy.runs.writing import Folder
 
 
@@ -33,6 +34,9 @@ def audit(
     predicted: str | None = None,
     true: str | None = None,
     label: str | None = None,
+    label_noise: float | None = None,
+    learned: bool = False,
+    predicted_labels: Any = None,
 ) -> Audit:
     """Judge a model by its `predictions`, and by the true `worlds` and `labels` where they exist.
 
@@ -45,17 +49,56 @@ def audit(
 
     `truth` is a second table, with true concepts or labels. `predicted` and `true` name a table's
     columns outright, as in `"{}_pred"`, and `label` names the label's column.
+
+    `label_noise` is the share of the labels that were replaced by another at random. `learned` says
+    that the model has its own label layer, so its values are first matched to the true ones.
+    `predicted_labels` are that layer's answers: a column's name, indices or probabilities.
     """
-    program = as_program(program)
+    learned = learned or (isinstance(predictions, Readings) and predictions.learned)
+    program = as_program(program, needs_label=not learned)
     check_choice("family", program.family if family is None else family, FAMILIES)
-    evidence = _evidence(Naming(program, predicted, true, label), predictions, truth, worlds)
+    if label_noise is not None:
+        program = program.with_label_noise(label_noise)
+    naming = Naming(program, predicted, true, label, learned=learned)
+    program, evidence = gather(naming, predictions, truth, worlds, labels, predicted_labels)
     family = family or evidence.family or program.family
-    case = Case.of(program, with_truth(evidence, program, worlds, labels))
-    found = learned_remapping(case.whole, program) if case.whole else learned.UNKNOWN
+    if learned or evidence.learned or not program.has_rule:
+        return _of_learned_layer(program, replace(evidence, learned=True), family, time_limit)
+
+    case = Case.of(program, evidence)
+    found = learned_remapping(case.whole, program) if case.whole else UNKNOWN
     analysis, misfit = _analysis(case, found, family, time_limit)
     concepts = judge_concepts(case, analysis, found, misfit, time_limit)
+    return replace(_summed_up(case, analysis, found, concepts, family), misfit=misfit)
 
-    if case.contradicted:
+
+def _of_learned_layer(program: Program, evidence: Evidence, family: str, seconds: float) -> Audit:
+    """The concepts are judged under the best renaming of their values."""
+    as_given = Case.of(program, evidence)
+    renaming = renaming_of(evidence.worlds, as_given.read.values, max(program.sizes))
+    case = Case.of(program, evidence.renamed(program, renaming))
+    found = learned_jointly(case.whole, program) if case.whole else UNKNOWN
+    analysis = (
+        analyse(program, family, time_limit=seconds, learned=True) if program.has_rule else None
+    )
+    return replace(
+        _summed_up(case, analysis, found, judge_renamed(case, found), family),
+        metrics=as_given.whole.scored(renaming) if as_given.whole else None,
+        renaming=tuple(
+            (*row[:n],) for row, n in zip(renaming.tolist(), program.sizes, strict=True)
+        ),
+    )
+
+
+def _summed_up(
+    case: Case,
+    analysis: Analysis | None,
+    found: Learned,
+    concepts: tuple[ConceptFinding, ...],
+    family: str,
+) -> Audit:
+    program = case.program
+    if case.contradicted and not case.evidence.learned:
         words = "concepts that cannot be judged while the labels contradict β on the true concepts"
         found = replace(found, kind="unknown", description=words)
     elif found.kind == "truth" and any(c.wrong or case.lacks_a_value(c) for c in concepts):
@@ -74,17 +117,17 @@ def audit(
         label_confusion=confusion(*pairs, count) if possible.any() and count <= 32 else None,
         graded=case.graded,
         assumed_family=family,
-        misfit=misfit,
         fit=case.fit,
         label_f1=macro_f1(*pairs) if possible.any() else None,
         noise=case.noise,
         columns=case.evidence.columns,
         notes=(*program.notes, *case.evidence.notes),
+        program=program,
     )
 
 
 def _analysis(
-    case: Case, found: learned.Learned, family: str, time_limit: float
+    case: Case, found: Learned, family: str, time_limit: float
 ) -> tuple[Analysis, str | None]:
     """The analysis in a family that holds the predictions, and how they miss the assumed one."""
     program, analysis, holding = case.program, None, families.Holding(family)
@@ -102,25 +145,3 @@ def _analysis(
     if analysis is None or holding.family != family:
         analysis = analyse(program, holding.family, time_limit=time_limit)
     return analysis, holding.misfit
-
-
-def _evidence(naming: Naming, predictions: Any, truth: Folder | None, worlds: Any) -> Evidence:
-    program, path = naming.program, None
-    if isinstance(predictions, str | os.PathLike):
-        path = Path(predictions).expanduser()
-    apart = None if truth is None else Path(truth).expanduser()
-    if apart and path and apart.resolve() == path.resolve():
-        apart = None  # Read alone, its predictions would be taken for true values.
-    given = apart and loading.read_truth(naming, apart)
-    if given:
-        naming = replace(naming, true=None, label=None)
-    has_worlds = worlds is not None or bool(given and (given.worlds >= 0).any())
-    if path:
-        evidence = loading.read_evidence(naming, path, has_worlds)
-    elif hasattr(predictions, "to_csv"):
-        evidence = loading.read_frame(naming, predictions, has_worlds)
-    elif naming != Naming(program):
-        raise NesyError("only a table has columns to name")
-    else:
-        evidence = from_arrays(program, predictions)
-    return loading.joined(evidence, given, apart) if given and apart else evidence

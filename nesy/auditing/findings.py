@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from nesy.auditing import report, wording
 from nesy.auditing.evidence import Column
-from nesy.logic import Analysis
+from nesy.logic import Analysis, Program
 from nesy.metrics import LabelFit, Learned, Metrics, Reliability, Score, binomial_tests
 from nesy.runs.writing import Folder, make_room, write_atomically
 
@@ -103,14 +103,17 @@ class LabelNoise:
     """Those of them with a label that β can give, but not for their true concepts."""
     perfect_accuracy: float | None = None
     """The share of the `checked` labels that perfect concepts would get right."""
+    expected_accuracy: float | None = None
+    """What a noisy β says that share should be. None for an exact β."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Audit:
     """Shows as a report in a terminal or a notebook. `save` writes it as one HTML file."""
 
-    analysis: Analysis
-    """In the assumed family or, if the predictions do not fit that, in one that they do."""
+    analysis: Analysis | None
+    """In the assumed family or, if the predictions do not fit that, in one that they do. None for
+    rules that give no label."""
     examples: int
     concepts: tuple[ConceptFinding, ...]
     learned: Learned
@@ -134,6 +137,15 @@ class Audit:
     columns: tuple[Column, ...] = ()
     """What each column of a file was read as."""
     notes: tuple[str, ...] = ()
+    renaming: tuple[tuple[int, ...], ...] | None = None
+    """Under a learned label layer, `renaming[i][v]` is what the model calls the value v of concept
+    i. The `concepts` are judged after that renaming, and `metrics` has both kinds of figure."""
+    program: Program = field(kw_only=True)
+
+    @property
+    def family(self) -> str:
+        """The family that it was judged by."""
+        return self.analysis.family if self.analysis else self.assumed_family
 
     @property
     def distrust(self) -> tuple[str, ...]:
@@ -159,18 +171,19 @@ class Audit:
         derived = ("accuracy", "misread", "verified", "trusted")
         return {
             "verdict": wording.headline(self),
-            "program": self.analysis.program.name,
-            "family": self.analysis.family,
+            "program": self.program.name,
+            "family": self.family,
             "assumed_family": self.assumed_family,
             "misfit": self.misfit,
             "examples": self.examples,
-            "shortcuts": self.analysis.shortcuts,
-            "exact": self.analysis.exact,
+            "shortcuts": self.analysis and self.analysis.shortcuts,
+            "exact": self.analysis and self.analysis.exact,
             "learned": self.learned.kind,
             "remapping": self.learned.description,
             "distrust": self.distrust,
             "honesty": self.honesty,
             **asdict(self.metrics or Metrics(0.0)) | labels,
+            "renaming": self.renaming,
             "fit": self.fit and self.fit.verdict,
             "labels": report.label_rows(self),
             "noise": asdict(self.noise),

@@ -16,10 +16,11 @@ from nesy.distributions.circuit import circuit
 from nesy.logic import Program
 from nesy.logic.support import SeenValues
 from nesy.metrics import LabelFit, Predictions, Readings, Reliability, reliability
-from nesy.metrics.binomial_tests import FEW, interval
+from nesy.metrics.binomial_tests import EXACT, FEW, Agreement, interval
 from nesy.metrics.learned import COMMITTED
 
 _BATCH_NUMBERS = 2**20
+_RARELY = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +44,15 @@ class Case:
             read = replace(read, label_indices=answers[0], label_confidence=answers[1])
         known, implied, whole = (true >= 0).all(1), torch.full_like(rows, UNKNOWN), None
         if known.any():
-            implied[known] = circuit(program, true).labels_of(true[known])
+            if program.has_rule:
+                implied[known] = circuit(program, true).labels_of(true[known])
             parts = [
                 Predictions.of(evidence.distribution(program, r), program, true[r])
                 for r in rows[known].split(batch)
             ]
-            pairs = torch.stack([implied, read.label_indices], 1)[known]
-            whole = replace(
-                Predictions.join(parts), label_correct=pairs[:, 0] == pairs[:, 1], labels=pairs
-            )
+            whole = Predictions.join(parts)
+            if program.has_rule:
+                whole = whole.against(implied[known], read.label_indices[known])
         return cls(program, evidence, read, known, implied, whole)
 
     @cached_property
@@ -71,12 +72,25 @@ class Case:
     @property
     def labels(self) -> Tensor:
         """The labels that figures are reported on: those given, or else those that β gives."""
+        if self.evidence.learned and self.evidence.answers is None:
+            return torch.full_like(self.implied, UNKNOWN)
         return self.implied if self.evidence.labels is None else self.evidence.labels
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        """How `clean_labels` follow β. Noisy ones are used where true concepts are the fewer."""
+        noisy = self.program.noisy and self.program.has_rule
+        if noisy and (~self.known & (self.labels >= 0)).sum() > self.known.sum():
+            return Agreement.of(self.program.chances)
+        return EXACT
 
     @cached_property
     def clean_labels(self) -> Tensor:
         """The labels that the fit is judged on. True concepts go before a given label."""
-        return self.implied.where(self.known, self.labels)
+        unanswered = self.evidence.learned and self.evidence.answers is None
+        if self.agreement != EXACT or unanswered or not self.program.has_rule:
+            return self.labels
+        return self.implied if self.program.noisy else self.implied.where(self.known, self.labels)
 
     @cached_property
     def fit(self) -> LabelFit | None:
@@ -84,18 +98,25 @@ class Case:
             return None
         labels = self.clean_labels[rows]
         worlds = self.evidence.worlds.where(self.known[:, None], self.read.values)[rows]
-        return LabelFit.of(self.program, labels, self.read.label_indices[rows] == labels, worlds)
+        answers = self.read.label_indices[rows]
+        fit = LabelFit.of(self.program, labels, answers == labels, worlds)
+        return fit if self.agreement == EXACT else fit.through(self.agreement, answers)
 
     @cached_property
     def noise(self) -> LabelNoise:
-        if (labels := self.evidence.labels) is None:
+        if (labels := self.evidence.labels) is None or not self.program.has_rule:
             return LabelNoise()
         checked = self.known & (labels != UNKNOWN)
         agree = checked & (labels == self.implied)
         masks = (labels != UNKNOWN, labels == IMPOSSIBLE, checked, checked & ~agree & (labels >= 0))
         given, impossible, count, contradictory = (int(mask.sum()) for mask in masks)
         perfect = int(agree.sum()) / count if count else None
-        return LabelNoise(given, impossible, count, contradictory, perfect)
+        expected = None
+        if self.program.noisy:
+            worlds = self.evidence.worlds[checked] if count else self.read.values
+            rows = circuit(self.program.outcomes, worlds).labels_of(worlds)
+            expected = float(torch.tensor(self.program.chances).amax(1)[rows].mean())
+        return LabelNoise(given, impossible, count, contradictory, perfect, expected)
 
     @property
     def contradicted(self) -> bool:
@@ -103,7 +124,16 @@ class Case:
         count, share = self.noise.checked, self.noise.perfect_accuracy
         if share is None or round((1 - share) * count) < FEW:
             return False
-        return interval(round(share * count), count)[0] <= 1 / max(2, len(self.program.seen_labels))
+        low, high = interval(round(share * count), count)
+        guess = 1 / max(2, len(self.program.seen_labels))
+        return low <= guess and high < (self.noise.expected_accuracy or 1)
+
+    @property
+    def overstated(self) -> bool:
+        """Whether more labels are right than the stated noise would leave to a perfect model."""
+        rows = self.clean_labels >= 0
+        right = int((self.read.label_indices == self.clean_labels).sum())
+        return interval(right, int(rows.sum()), _RARELY)[0] > self.agreement.if_right[1]
 
     @property
     def label_reliability(self) -> Reliability | None:

@@ -16,7 +16,7 @@ from nesy.logic import LimitError, Program, analyse
 from nesy.logic.concepts import describe
 from nesy.logic.layout import Block
 from nesy.metrics import LabelFit
-from nesy.metrics.binomial_tests import FEW, Score, interval, pooled
+from nesy.metrics.binomial_tests import EXACT, FEW, Agreement, Score, interval, pooled
 from nesy.metrics.classification import distinct
 from nesy.metrics.fit import alternatives, deciding, unspoiled
 
@@ -43,6 +43,7 @@ class Labelled:
     """The values that the model reads, shape (examples, concepts)."""
     labels: Tensor
     fit: LabelFit
+    noise: Agreement = EXACT
 
     def doubts(
         self,
@@ -97,7 +98,7 @@ class Labelled:
         if misread := self._misread_input(right, expected, decides):
             return misread
         tested = [
-            [_coin(right[decides[:, i] & (self.read[:, i] == value)]) for value in range(size)]
+            [self._coin(right[decides[:, i] & (self.read[:, i] == value)]) for value in range(size)]
             for i in range(len(names))
         ]
         for name, scores in zip(names, tested, strict=True):
@@ -108,7 +109,7 @@ class Labelled:
                         f"{score.total:,} labels are right"
                     )
         # Each wrong label is a slip in one of the concepts that decide it.
-        slips = interval(int((~right).sum()), max(len(right), int(decides.sum())))[1]
+        slips = self._most_wrong(right, max(len(right), int(decides.sum())))
         for i, value in asked:
             # Where one network reads them all, each concept is evidence for the rest.
             readers, reading = self._alike[i], describe([self.program.concepts[i]], [value])
@@ -139,7 +140,7 @@ class Labelled:
         """
         program, read = self.program, self.read[right][:: 1 + len(right) // _ROWS]
         labels_of, sizes = circuit(program, read).labels_of, torch.tensor(program.sizes)
-        labels, wrong = labels_of(read), interval(int((~right).sum()), len(right))[1]
+        labels, wrong = labels_of(read), self._most_wrong(right, len(right))
         found: dict[int, str] = {}
         for shift in _shifts(program.sizes, concepts):
             shown = (labels_of((read + torch.tensor(shift)) % sizes) != labels).double().mean()
@@ -164,7 +165,8 @@ class Labelled:
         tested = (sums[:, :, 1] > 0).nonzero().tolist()
         for i, pair in tested:
             hits, total, good = sums[i, pair].tolist()
-            if Score(int(hits), int(total), 0.5, good / total, len(tested)).verdict == "poor":
+            score = Score(int(hits), int(total), 0.5, good / total, len(tested), self.noise)
+            if score.verdict == "poor":
                 return (
                     f"where the label depends on telling the values {self._both(i, pair)} apart, "
                     f"only {hits / total:.0%} of the labels are right"
@@ -196,7 +198,10 @@ class Labelled:
                     )
                     tallies += [(blocks[0], v, n, h, g) for v, n, h, g in found if n >= FEW]
         for block, values, total, hits, good in tallies:
-            if Score(int(hits), total, 0.5, good / total, len(tallies)).verdict == "poor":
+            if (
+                Score(int(hits), total, 0.5, good / total, len(tallies), self.noise).verdict
+                == "poor"
+            ):
                 reading = describe([self.program.concepts[i] for i in block], values)
                 return (
                     f"where it reads an input like {reading} and that decides the label, only "
@@ -211,9 +216,17 @@ class Labelled:
         common = [w for w in counts.argsort(descending=True)[:_WORLDS].tolist() if counts[w] >= FEW]
         if counts[common].sum() < _COVERED * len(places):
             return None
-        return [
-            worlds[w].tolist() for w in common if interval(int(hits[w]), int(counts[w]))[0] > 0.5
-        ]
+        scores = {w: Score(int(hits[w]), int(counts[w]), 0.5, noise=self.noise) for w in common}
+        return [worlds[w].tolist() for w, score in scores.items() if score.interval[0] > 0.5]
+
+    def _coin(self, right: Tensor) -> Score:
+        return Score(int(right.sum()), len(right), 0.5, noise=self.noise)
+
+    def _most_wrong(self, right: Tensor, chances: int) -> float:
+        """An upper bound on the rate of wrong answers, in this many `chances` to cause one."""
+        if self.noise == EXACT:
+            return interval(int((~right).sum()), chances)[1]
+        return (1 - self._coin(right).interval[0]) * len(right) / chances
 
     def _is_support(self, worlds: Worlds) -> bool:
         return sum(map(self.program.support, worlds)) == len(worlds) == self.program.support_size
@@ -252,7 +265,3 @@ def _shifts(sizes: Sequence[int], concepts: list[int]) -> Iterator[Sequence[int]
         [moved.get(i, 0) for i in range(len(sizes))]
         for moved in (dict.fromkeys(concepts, 1), *pairs)
     )
-
-
-def _coin(right: Tensor) -> Score:
-    return Score(int(right.sum()), len(right), 0.5)

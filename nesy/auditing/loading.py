@@ -1,27 +1,39 @@
 """Predictions and truths in tables, or in numpy's files."""
 
-import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from torch import Tensor
 
 from nesy.auditing import columns
-from nesy.auditing.evidence import Column, Evidence, Role, from_arrays, with_truth, without
-from nesy.auditing.naming import ANSWER, Naming
+from nesy.auditing.evidence import (
+    Column,
+    Evidence,
+    Role,
+    from_arrays,
+    with_answers,
+    with_truth,
+    without,
+)
+from nesy.auditing.naming import Naming
 from nesy.auditing.reader import Reader
 from nesy.auditing.rsbench import read_rsbench
-from nesy.datasets import cells
 from nesy.datasets.arrays import read_arrays
+from nesy.datasets.tables import labels_in
 from nesy.logic import Concept, NesyError, Program
+from nesy.logic.labels import Label
 from nesy.logic.readers.cells import as_integer, by_name
-from nesy.logic.readers.sheets import read_named
+from nesy.logic.readers.sheets import column_names, read_named
 
 _ARRAYS: dict[str, Role] = {
     "predictions": "predictions",
     "worlds": "true concepts",
     "labels": "labels",
+    "predicted_labels": "predictions",
 }
 
 
@@ -31,8 +43,8 @@ def read_evidence(naming: Naming, path: Path, has_worlds: bool = False) -> Evide
     `has_worlds` says that the true concepts are given apart from the file.
     """
     program = naming.program
-    named = any((naming.predicted, naming.true, naming.label))
-    if path.suffix.lower() in (".npy", ".npz"):
+    named = any((naming.predicted, naming.true, naming.label, naming.answer))
+    if _holds_arrays(path):
         if named:
             raise NesyError(f"{path} holds arrays, and has no columns to name")
         return _arrays(program, path)
@@ -45,23 +57,41 @@ def read_evidence(naming: Naming, path: Path, has_worlds: bool = False) -> Evide
     evidence = Evidence(columns.predictions(reader, naming), worlds, labels)
     marginals = evidence.distribution(program, slice(None)).marginals
     columns.check_leftovers(reader, naming, marginals, (worlds >= 0).any(0) | has_worlds)
-    answers = None
-    if len(found := reader.free(ANSWER)) == len(ANSWER):
-        reader.take(found[0], "predictions", "predicted label")
-        sure = reader.shares(found[1:], "the label", ["that label"])[:, 1]
-        answers = cells.read_labels(sheet, found[0], program), sure.clamp_max(1)
+    learned = columns.is_learned(reader) or naming.learned
+    evidence = replace(evidence, answers=columns.answers(reader, naming, learned), learned=learned)
     family, notes = columns.stated_family(reader), (*reader.notes.values(),)
-    return replace(evidence, answers=answers, columns=reader.columns, notes=notes, family=family)
+    return replace(evidence, columns=reader.columns, notes=notes, family=family)
 
 
-def read_frame(naming: Naming, frame: Any, has_worlds: bool = False) -> Evidence:
-    """A data frame with a table's columns."""
-    with tempfile.TemporaryDirectory() as folder:
-        frame.to_csv(path := Path(folder, "frame.csv"), index=False)
-        try:
-            return read_evidence(naming, path, has_worlds)
-        except NesyError as error:
-            raise NesyError(str(error).replace(str(path), "the data frame")) from None
+def labels_shown(naming: Naming, paths: Sequence[Path]) -> list[Label]:
+    """The true and the predicted labels in some files, for rules that give none."""
+    found: list[Label] = []
+    for path in paths:
+        if _holds_arrays(path):
+            arrays = read_arrays(path, lone="predictions")
+            found += indices_in(arrays.get("labels"), arrays.get("predicted_labels"))
+            continue
+        wanted = [*naming.labels(), *naming.answers()]
+        header = {name.casefold() for name in column_names(path, naming.everything())}
+        for name in (name for name in wanted if name.casefold() in header):
+            found += labels_in(path, {name: [name]})
+    return found
+
+
+def indices_in(*arrays: Any) -> range:
+    """Every label that arrays of indices, or of each label's probability, can stand for."""
+    given = [
+        np.asarray(a.detach().cpu() if isinstance(a, Tensor) else a)
+        for a in arrays
+        if a is not None
+    ]
+    return range(
+        max((a.shape[1] if a.ndim == 2 else int(np.nanmax(a)) + 1 for a in given), default=0)
+    )
+
+
+def _holds_arrays(path: Path) -> bool:
+    return path.suffix.lower() in (".npy", ".npz")
 
 
 def read_truth(naming: Naming, path: Path) -> Evidence:
@@ -130,9 +160,11 @@ def _arrays(program: Program, path: Path) -> Evidence:
     arrays = read_arrays(path, lone="predictions")
     if "predictions" not in arrays or arrays.keys() - _ARRAYS:
         raise NesyError(
-            f"{path} must hold 'predictions', and may hold 'worlds' and 'labels'. "
-            f"It holds: {', '.join(arrays)}."
+            f"{path} must hold 'predictions', and may hold 'worlds', 'labels' and "
+            f"'predicted_labels'. It holds: {', '.join(arrays)}."
         )
     evidence = from_arrays(program, arrays["predictions"])
     evidence = with_truth(evidence, program, arrays.get("worlds"), arrays.get("labels"))
+    if "predicted_labels" in arrays:
+        evidence = with_answers(evidence, program, arrays["predicted_labels"])
     return replace(evidence, columns=tuple(Column(n, _ARRAYS[n], _ARRAYS[n]) for n in arrays))

@@ -8,12 +8,13 @@ from nesy.logic import Concept, NesyError, Program
 from nesy.logic.program import SCENE
 from nesy.logic.readers.cells import LABEL_NAMES, value_names
 from nesy.logic.readers.layouts import Columns
-from nesy.metrics.model_outputs import FAMILY, world_column
+from nesy.metrics.model_outputs import FAMILY, LAYER, world_column
 from nesy.metrics.predictions import TABLE_WORLDS
 
 ANSWER = ("predicted_label", "label_confidence")
 """The model's own label and its probability, as `nesy predict` writes them."""
 
+_ANSWERS = (ANSWER[0], "label_pred", "pred_label", "y_pred", "prediction")
 _VALUE_FORMS = ("{}_{}", "{}={}", "{} {}", "p({}={})", "p_{}_{}", "{}_p{}")
 _PROBABILITY_FORMS = ("p_{}", "{}_prob")
 _PREDICTED_FORMS = ("{}_pred", "pred_{}")
@@ -28,6 +29,8 @@ class Naming:
     predicted: str | None = None
     true: str | None = None
     label: str | None = None
+    answer: str | None = None
+    learned: bool = False
 
     def __post_init__(self) -> None:
         for flag, pattern in (("--predicted", self.predicted), ("--true", self.true)):
@@ -86,6 +89,10 @@ class Naming:
             return [name.strip() for name in self.label.split(",")]
         return unclaimed(_TRUE_LABELS, self.program)
 
+    def answers(self) -> list[str]:
+        """The column with the model's own label."""
+        return self._free([*_ANSWERS]) if self.answer is None else [self.answer]
+
     def doubtful_labels(self) -> list[str]:
         """Columns such as `output`, which may hold the true label or the model's."""
         return unclaimed([name for name in LABEL_NAMES if name not in _TRUE_LABELS], self.program)
@@ -124,7 +131,9 @@ class Naming:
             *chain(*self.worlds()),
             *self.truths(),
             *ANSWER,
+            *self.answers(),
             FAMILY,
+            LAYER,
             SCENE,
             *(alias for pair in values for alias in self.value(*pair)),
             *(alias for concept in concepts for alias in self.single(concept)),

@@ -28,7 +28,7 @@ def label_rows(audit: Audit) -> list[dict[str, Any]]:
     scores = audit.fit.scores if audit.fit and len(audit.fit.scores) <= _LABEL_ROWS else {}
     return [
         {
-            "label": audit.analysis.program.labels[label],
+            "label": audit.program.labels[label],
             "examples": score.total,
             "right": score.right,
             "interval": score.interval,
@@ -51,7 +51,7 @@ def as_html(audit: Audit, page: bool = False) -> str:
     """The report as a part of a page, or as a whole `page`."""
     return _TEMPLATES.get_template("report.html").render(
         audit=audit,
-        program=audit.analysis.program,
+        program=audit.program,
         page=page,
         headline=headline(audit),
         opening=opening(audit),

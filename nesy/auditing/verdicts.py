@@ -9,6 +9,7 @@ from nesy.auditing.inputs import Case
 from nesy.auditing.label_evidence import Labelled
 from nesy.logic import Analysis
 from nesy.metrics import Learned
+from nesy.metrics.alignment import merged_values
 from nesy.metrics.classification import confusion
 from nesy.metrics.slice_errors import misread_in_places
 from nesy.models.remapping_table import RemappingTable
@@ -40,9 +41,8 @@ def judge_concepts(
         doubts |= {i: doubt for i, _ in asked}
     elif asked and case.fit:
         rows = case.clean_labels >= 0
-        labelled = Labelled(
-            case.program, analysis.family, case.read.values[rows], case.clean_labels[rows], case.fit
-        )
+        read, labels = case.read.values[rows], case.clean_labels[rows]
+        labelled = Labelled(case.program, analysis.family, read, labels, case.fit, case.agreement)
         doubts |= labelled.doubts(asked, verified, time_limit / 4)
     vouched = {i for i, _ in asked} - doubts.keys()
     return tuple(
@@ -51,42 +51,31 @@ def judge_concepts(
     )
 
 
+def judge_renamed(case: Case, learned: Learned) -> tuple[ConceptFinding, ...]:
+    """Under a learned label layer, labels vouch for nothing, so true values alone decide."""
+    concepts, remapped = [], _remapped(case, learned)
+    for i in range(len(case.program.sizes)):
+        concept = _finding(case, i, None, None, i in remapped)
+        if not concept.confusion:
+            concept = replace(concept, doubt="under a learned layer, only true values can show it")
+        elif concept.wrong:
+            concept = replace(concept, merged=bool(merged_values(concept.confusion)))
+        elif values := _undecided(case, i, concept):
+            concept = replace(concept, doubt=_scarcest(concept, values))
+        concepts.append(concept)
+    return tuple(concepts)
+
+
 def _measured(case: Case, analysis: Analysis, learned: Learned) -> list[ConceptFinding]:
     """The findings that need no weighing of one concept against another."""
-    program, true, confidence = case.program, case.evidence.worlds, case.read.confidence
     has_table = analysis.family in _VALUE_BY_VALUE
-    table = RemappingTable.of_found(program, analysis.found) if has_table else None
+    table = RemappingTable.of_found(case.program, analysis.found) if has_table else None
     merged = table.merged(case.read.values) if table else ()
     most, moved = ceilings(analysis, table), movable(analysis)
     unfit = case.fit is not None and case.fit.verdict == "poor"
     concepts, remapped = [], _remapped(case, learned)
-    for i, declared in enumerate(program.concepts):
-        name, size = declared
-        given, sure = true[:, i] >= 0, confidence[:, i].mean().item()
-        counts = (
-            confusion(true[given, i], case.read.values[given, i], size) if given.any() else None
-        )
-        if not case.graded:
-            honest = calibration.Honesty("unknown", "the predictions are bare values")
-        elif counts:
-            honest = calibration.calibration(
-                declared, case.read.marginals[given, i], true[given, i], case.seen[i]
-            )
-        else:
-            honest = calibration.against_ceiling(sure, most[i])
-        finding = ConceptFinding(
-            name=name,
-            movable=moved[name] if moved else None,
-            merged=False,
-            unfit=False,
-            confidence=sure,
-            ceiling=most[i],
-            confusion=counts,
-            remapped=i in remapped,
-            honesty=honest.verdict,
-            calibration=honest.reason,
-            value_names=declared.type.values if declared.type else (),
-        )
+    for i, name in enumerate(case.program.names):
+        finding = _finding(case, i, moved[name] if moved else None, most[i], i in remapped)
         if _undecided(case, i, finding):
             finding = replace(finding, merged=name in merged, unfit=unfit)
         concepts.append(finding)
@@ -94,6 +83,36 @@ def _measured(case: Case, analysis: Analysis, learned: Learned) -> list[ConceptF
         # Every value looks right, so the errors lie in some rare combination of them.
         concepts = [replace(concept, unfit=True) for concept in concepts]
     return concepts
+
+
+def _finding(
+    case: Case, i: int, moved: tuple[int, ...] | None, ceiling: float | None, remapped: bool
+) -> ConceptFinding:
+    """One concept beside its true values."""
+    declared, true = case.program.concepts[i], case.evidence.worlds[:, i]
+    given, sure, counts = true >= 0, case.read.confidence[:, i].mean().item(), None
+    if given.any():
+        counts = confusion(true[given], case.read.values[given, i], declared.values)
+    if not case.graded:
+        honest = calibration.Honesty("unknown", "the predictions are bare values")
+    elif counts:
+        marginals = case.read.marginals[given, i]
+        honest = calibration.calibration(declared, marginals, true[given], case.seen[i])
+    else:
+        honest = calibration.against_ceiling(sure, ceiling)
+    return ConceptFinding(
+        name=declared.name,
+        movable=moved,
+        merged=False,
+        unfit=False,
+        confidence=sure,
+        ceiling=ceiling,
+        confusion=counts,
+        remapped=remapped,
+        honesty=honest.verdict,
+        calibration=honest.reason,
+        value_names=declared.type.values if declared.type else (),
+    )
 
 
 def _remapped(case: Case, learned: Learned) -> set[int]:
@@ -121,11 +140,16 @@ def _too_few(case: Case, index: int, concept: ConceptFinding, values: list[int])
         values := [v for v in values if scores[v].right < scores[v].good * scores[v].total]
     ):
         return None
+    return _scarcest(concept, values)
+
+
+def _scarcest(concept: ConceptFinding, values: list[int]) -> str:
+    scores = concept.scores
     value = min(values, key=lambda v: scores[v].total)
     return (
         f"the value {concept.spell(value)} is right in {scores[value].right:,} of its "
-        f"{scores[value].total:,} true examples, and about {scores[value].needed:,} examples "
-        "would do"
+        f"{scores[value].total:,} true examples, and about {scores[value].needed:,} true examples "
+        "of it would do"
     )
 
 
@@ -133,6 +157,10 @@ def _no_vouching(case: Case, concepts: list[ConceptFinding], misfit: str | None)
     """Why the labels vouch for no concept at all."""
     if case.fit is None:
         return "there are no labels or true values to check it against"
+    if case.program.graded:
+        return "worlds with one likeliest label differ in p(y|c), so only true values can show it"
+    if case.overstated:
+        return "more labels are right than the stated noise allows, so state less of it"
     if any(concept.movable is None for concept in concepts):
         return "the analysis ran out of time"
     if wrong := [concept.name for concept in concepts if concept.misread or concept.remapped]:

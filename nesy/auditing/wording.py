@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from nesy.logic import FAMILIES
 from nesy.logic import report as analysis_report
-from nesy.metrics.binomial_tests import pooled
+from nesy.metrics.binomial_tests import EXACT, pooled
 
 if TYPE_CHECKING:
     from nesy.auditing.findings import Audit, ConceptFinding
@@ -20,6 +20,13 @@ _ALONE = {
     "inputs": ", one at a time",
 }
 _LISTED = 8
+_LABEL_EVERY_VALUE = (
+    "A learned layer leaves the name of every value open, so label about 10 examples of each."
+)
+_OTHER_CAUSES = (
+    "If some labels are wrong, give their share with --label-noise. If the model has its own label "
+    "layer, say --learned."
+)
 
 
 def headline(audit: Audit) -> str:
@@ -33,11 +40,13 @@ def headline(audit: Audit) -> str:
     rest = f", but distrust {_some(audit.distrust)}" if audit.distrust else ""
     which = _some(concept.name for concept in trusted) if rest else "every concept"
     if not any(concept.assumed for concept in trusted):
-        return f"The true values show that you can trust {which}{rest}."
-    family = audit.analysis.family
+        renamed = " (after renaming values)" if _renamings(audit) else ""
+        return f"The true values show that you can trust {which}{renamed}{rest}."
+    family, expected = audit.family, audit.noise.expected_accuracy
+    noise = "" if expected is None else f" and that {1 - expected:.0%} of the labels are noise"
     return (
         f"Assuming that {FAMILIES[family].architecture}{_ALONE.get(family, '')} (the family "
-        f"{family}), the labels show that you can trust {which}{rest}."
+        f"{family}){noise}, the labels show that you can trust {which}{rest}."
     )
 
 
@@ -48,11 +57,14 @@ def answers(audit: Audit) -> dict[str, str]:
         "Do the labels follow β?": _noise(audit),
         "Does it fit the labels?": _fit(audit),
         "Does the family fit?": _family(audit),
+        "What does it call each value?": "; ".join(_renamings(audit)),
         "Which remapping has it learned?": _remapping(audit),
         "Which concepts should you distrust?": _distrust(audit),
         "Is its confidence honest?": _honesty(audit),
     }
-    if audit.distrust and audit.analysis.shortcuts:
+    if audit.distrust and audit.renaming:
+        found["What should you label?"] = _LABEL_EVERY_VALUE
+    elif audit.distrust and audit.analysis and audit.analysis.shortcuts:
         found["What should you label?"] = analysis_report.labelling(audit.analysis)
     return {question: answer for question, answer in found.items() if answer}
 
@@ -82,9 +94,11 @@ def verdict(concept: ConceptFinding) -> str:
 
 def opening(audit: Audit) -> str:
     right, metrics = audit.label_accuracy, audit.metrics
-    name = analysis_report.short(audit.analysis.program.name, 70)
+    name = analysis_report.short(audit.program.name, 70)
     said = [f"{audit.examples:,} predictions for {name}."]
-    if right is None:
+    if right is None and audit.renaming:
+        said.append("Its labels are not judged, which takes both the true and the predicted ones.")
+    elif right is None:
         said.append("No labels were given.")
     else:
         said.append(
@@ -95,7 +109,19 @@ def opening(audit: Audit) -> str:
             f"{metrics.concept_accuracy:.1%} of the concepts are right, with a macro F1 of "
             f"{metrics.concept_f1:.1%} and a collapse of {metrics.collapse:.1%}."
         )
+    if metrics and audit.renaming:
+        said.append(f"After the best renaming, {metrics.aligned_concept_accuracy:.1%} are right.")
     return " ".join(said)
+
+
+def _renamings(audit: Audit) -> list[str]:
+    """The values that the model has other names for, concept by concept."""
+    found = []
+    for concept, names in zip(audit.concepts, audit.renaming or (), strict=False):
+        spell = concept.spell
+        if moves := [f"{spell(v)}→{spell(name)}" for v, name in enumerate(names) if v != name]:
+            found.append(f"{concept.name}: {', '.join(moves)}")
+    return found
 
 
 def _columns(audit: Audit) -> str:
@@ -120,6 +146,15 @@ def _noise(audit: Audit) -> str:
     noise, said = audit.noise, []
     if noise.impossible:
         said.append(f"β cannot give {noise.impossible:,} of the {noise.labels:,} labels.")
+    if noise.expected_accuracy is not None and noise.labels:
+        said.append(
+            f"β is noisy, and expects its likeliest label in {noise.expected_accuracy:.1%} of them."
+        )
+        if noise.perfect_accuracy is not None:
+            said.append(
+                f"The {noise.checked:,} with true concepts have it in {noise.perfect_accuracy:.1%}."
+            )
+        return " ".join(said)
     if noise.contradictory:
         said.append(
             f"In {noise.contradictory:,}{' more' if said else ''} of the {noise.checked:,} "
@@ -146,18 +181,21 @@ def _fit(audit: Audit) -> str:
     shown = fit.poor or judged or [y for y, score in fit.scores.items() if score.total]
     worst = min(shown, key=lambda y: fit.scores[y].right / fit.scores[y].total)
     score = fit.scores[worst]
-    which = f"Its weakest label, {audit.analysis.program.labels[worst]}, is right"
+    which = f"Its weakest label, {audit.program.labels[worst]}, is right"
     if not (fit.poor or judged) and fit.verdict != "cannot tell":
         score, which = pooled(list(fit.scores.values())), "Taken together, its labels are right"
     low, high = score.interval
+    cleaned = "" if score.noise == EXACT else ", once the noise is taken out"
     said = [
         {"good": "Yes.", "poor": "No.", "cannot tell": "Cannot tell."}[fit.verdict],
         f"{which} in {score.right:,} of {score.total:,} examples (95% interval {low:.0%} to "
-        f"{high:.0%}). Guessing gives {score.guess:.0%}, and well-read concepts "
+        f"{high:.0%}{cleaned}). Guessing gives {score.guess:.0%}, and well-read concepts "
         f"{score.good:.0%} or more.",
     ]
+    if fit.verdict == "poor" and not (audit.program.noisy or audit.renaming or audit.metrics):
+        said.append(_OTHER_CAUSES)
     if fit.untold and fit.verdict != "poor":
-        names = _some(str(audit.analysis.program.labels[y]) for y in fit.untold)
+        names = _some(str(audit.program.labels[y]) for y in fit.untold)
         needed = max(fit.scores[y].needed for y in fit.untold[:_LISTED])
         said.append(
             f"There are too few examples of the label{'s' if fit.untold[1:] else ''} {names} to "
@@ -169,7 +207,7 @@ def _fit(audit: Audit) -> str:
 def _family(audit: Audit) -> str:
     if audit.misfit is None:
         return ""
-    assumed, judged = audit.assumed_family, audit.analysis.family
+    assumed, judged = audit.assumed_family, audit.family
     if assumed == judged:
         return f"Cannot tell. No remapping of {assumed} was found to fit: {audit.misfit}."
     support = "" if audit.metrics else " If your data does lack such worlds, give its support."
@@ -181,7 +219,9 @@ def _family(audit: Audit) -> str:
 
 def _remapping(audit: Audit) -> str:
     analysis, fit = audit.analysis, audit.fit and audit.fit.verdict
-    allowed = f"The program has {analysis_report.tally(analysis)} in the family {analysis.family}."
+    allowed = "The rules give no label, so there is no count of shortcuts."
+    if analysis:
+        allowed = f"The program has {analysis_report.tally(analysis)} in the family {audit.family}."
     if audit.metrics and audit.learned.kind == "unknown":
         return f"Cannot tell. What it reads are {audit.learned.description}. {allowed}"
     if audit.metrics:
@@ -190,11 +230,11 @@ def _remapping(audit: Audit) -> str:
         return f"{start} has learned {audit.learned.description}. {allowed}"
     if fit == "poor":
         return f"None: it does not fit the labels. {allowed}"
-    if not audit.distrust:
+    if not audit.distrust and not audit.renaming:
         return f"The true concepts, if the network is of that family. {allowed}"
     if any(concept.merged for concept in audit.concepts):
         return f"Probably a shortcut that merges values, as it uses too few of them. {allowed}"
-    example = f" One is {analysis.example}." if analysis.example else ""
+    example = f" One is {analysis.example}." if analysis and analysis.example else ""
     return f"That cannot be told without examples that have every true concept. {allowed}{example}"
 
 
@@ -203,7 +243,7 @@ def _distrust(audit: Audit) -> str:
         return _grouped((c.name, verdict(c)) for c in audit.concepts if not c.trusted)
     if any(concept.assumed for concept in audit.concepts):
         return (
-            f"None, assuming that {FAMILIES[audit.analysis.family].architecture}. Labels cannot "
+            f"None, assuming that {FAMILIES[audit.family].architecture}. Labels cannot "
             "check that, so set the family to match your network."
         )
     return "None."

@@ -20,18 +20,32 @@ def configure(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="the column of true labels, or one for each part, with commas",
     )
+    add(
+        "--label-noise",
+        type=float,
+        metavar="X",
+        help="the share of labels that are wrong at random",
+    )
+    add("--learned", action="store_true", help="the model has its own label layer")
+    add(
+        "--predicted-label",
+        dest="predicted_labels",
+        metavar="NAME",
+        help="the column of the model's own labels",
+    )
     add("--family", help=f"{', '.join(FAMILIES)} (default: as the predictions or the program say)")
     add("--time-limit", type=float, metavar="S", help="seconds for the analysis (default: 30)")
     add("--out", type=Path, metavar="FILE", default="audit.html", help="(default: %(default)s)")
 
 
 def run(options: Namespace) -> str:
-    program = program_from(options)
+    program = program_from(options, needs_label=not options.learned)
     from nesy.auditing import audit
     from nesy.runs.writing import make_room
 
     make_room(options.out, options.predictions, options.truth, program_files(options))
     settings = given(options, "family", "time_limit", "truth", "predicted", "true", "label")
+    settings |= given(options, "label_noise", "learned", "predicted_labels")
     found = audit(program, options.predictions, **settings)
     path = found.save(options.out)
     if options.json:

@@ -12,11 +12,12 @@ def configure(parser: ArgumentParser) -> None:
     add(
         "name",
         metavar="STUDY",
-        help="comparison, mixture, mitigations, budget, field or occlusion. Or rivals, prototypes, "
-        "scenes or addition, each of which also has a -search for its settings",
+        help="comparison, mixture, mitigations, budget, field, occlusion or wild. Or rivals, "
+        "prototypes, scenes or addition, each of which also has a -search for its settings",
     )
     add("--seeds", type=int, metavar="N", help="seeds per row (default: by study)")
     add("--epochs", type=int, metavar="N", help="passes over the data (default: by task)")
+    add("--data", type=Path, metavar="FILE", help="for wild, CEBaB's zip (default: download it)")
     add_workers(parser)
     add("--out", metavar="DIR", help="for records (default: results/STUDY)")
     add_device(parser)
@@ -27,7 +28,7 @@ def run(options: Namespace) -> str:
     from nesy.runs.writing import write_csv
     from nesy.training import sweep
 
-    configs = study(options.name, options.seeds, epochs=options.epochs)
+    configs = study(options.name, options.seeds, epochs=options.epochs, data=options.data)
     out = Path(options.out or f"results/{options.name}")
     runs = sweep(configs, out, **given(options, *WHERE))
     table = Comparison.of(runs)

@@ -5,7 +5,8 @@ By Abraham, D'Oosterlinck, Feder, Gat, Geiger, Potts, Reichart and Wu (2022), un
 
 import json
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,9 @@ import torch
 from nesy.datasets.shipped import cache_folder
 from nesy.logic import NesyError
 from nesy.runs.writing import Folder, make_room, write_csv
+from nesy.training import Config, defaults
+from nesy.training.concept_labels.supervision import labelled_inputs
+from nesy.training.estimation import estimate
 
 ARCHIVE = "CEBaB-v1.1.zip"
 ADDRESS = (
@@ -45,6 +49,26 @@ def cebab_table(archive: Folder | None = None, out: Folder | None = None) -> Pat
     make_room(table := cache_folder() / "cebab.csv" if out is None else Path(out).expanduser())
     write_csv(table, rows)
     return table
+
+
+def wild(archive: Folder | None = None) -> Iterator[Config]:
+    """Each kind of β with each budget of concept labels, then aware models and chosen labels.
+
+    All have the recipe of `nesy train`. They keep the last epoch, since choosing one by its stars
+    would undo what the concept labels teach.
+    """
+    table = cebab_table(archive)
+    fixed = defaults.config("cebab", data=table, keep_best=False)
+    noisy = replace(fixed, program=estimate("cebab", table).program)
+    for count in (0, 30, 300, labelled_inputs(fixed.program, fixed.code("data").train)):
+        for recipe in (fixed, noisy, replace(fixed, learned=True)):
+            yield replace(recipe, concept_labels=count)
+        if count:
+            yield replace(fixed, concept_labels=count, label_weight=0)
+    yield replace(fixed, model="ensemble")
+    yield replace(fixed, model="joint", loss="uniform-kl")
+    yield replace(fixed, model="diffusion")
+    yield replace(fixed, concept_labels=30, labelling="doubt")
 
 
 def rows_of(path: Path, name: str, more: Sequence[str] = ()) -> list[dict[str, str]]:

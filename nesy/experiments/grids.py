@@ -81,7 +81,7 @@ def recorded(name: str = "table1", **where: object) -> list[Run]:
     """Runs that ship with the project, selected as in `load_runs`."""
     check_choice("recording", name, RECORDINGS)
     runs = load_runs(data_folder() / "results" / name, **where)
-    if name in STUDIES:
+    if name in STUDIES and not STUDIES[name].needs_data:
         order = {config: place for place, config in enumerate(study(name))}
         runs.sort(key=lambda run: order.get(run.config, len(order)))
     return runs

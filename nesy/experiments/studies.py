@@ -5,10 +5,11 @@ from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
-from nesy.experiments import baselines
+from nesy.experiments import baselines, cebab
 from nesy.logic import Program
-from nesy.logic.errors import check_choice, check_whole
+from nesy.logic.errors import NesyError, check_choice, check_whole
 from nesy.runs.sweeps import MOST_SEEDS
+from nesy.runs.writing import Folder
 from nesy.training import Config
 
 _SCENE_EPOCHS = {"crossing": 5, "kandinsky": 8, "kandinsky-figures": 8}
@@ -16,8 +17,10 @@ _MNLOGIC = "Or(And(a, b), Not(c))"
 
 
 class Study(NamedTuple):
-    configs: Callable[[], Iterator[Config]]
+    configs: Callable[..., Iterator[Config]]
     seeds: int
+    needs_data: bool = False
+    """Whether it trains on data that does not ship. `configs` then takes its path."""
 
 
 def _short(task: str, epochs: int, **settings: Any) -> Config:
@@ -153,14 +156,22 @@ STUDIES = {
     "scenes": Study(_scenes, 5),
     "addition-search": Study(_addition_search, 1),
     "addition": Study(_addition, 5),
+    "wild": Study(cebab.wild, 5, needs_data=True),
 }
 
 
-def study(name: str, seeds: int | None = None, *, epochs: int | None = None) -> list[Config]:
-    """The configs of a study for `nesy.sweep`, seed by seed. `epochs` replaces each one's own."""
+def study(
+    name: str, seeds: int | None = None, *, epochs: int | None = None, data: Folder | None = None
+) -> list[Config]:
+    """The configs of a study for `nesy.sweep`, seed by seed. `epochs` replaces each one's own.
+
+    For `wild`, `data` is CEBaB's zip file, which is otherwise downloaded.
+    """
     check_choice("study", name, STUDIES)
     seeds = STUDIES[name].seeds if seeds is None else seeds
-    configs = list(STUDIES[name].configs())
+    if data is not None and not STUDIES[name].needs_data:
+        raise NesyError(f"the study {name} brings its own data")
+    configs = list(STUDIES[name].configs(*[] if data is None else [data]))
     return [
         replace(config, seed=seed, epochs=config.epochs if epochs is None else epochs)
         for seed in range(check_whole("the number of seeds", seeds, 1, MOST_SEEDS))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -12,7 +12,7 @@ from torch import Tensor
 
 from nesy.distributions.circuit import circuit
 from nesy.logic import Program
-from nesy.metrics.binomial_tests import GOOD, Score, pooled
+from nesy.metrics.binomial_tests import GOOD, Agreement, Score, pooled
 from nesy.metrics.classification import distinct
 
 _TAIL = 0.05
@@ -40,6 +40,16 @@ class LabelFit:
         goods = (guess + (1 - guess) * means.where(totals > 0, 1)).clamp_max(GOOD).tolist()
         tallies = list(zip(rights.tolist(), totals.tolist(), strict=True))
         return cls({y: Score(*tallies[y], guess, goods[y], len(shown)) for y in shown})
+
+    def through(self, noise: Agreement, answers: Tensor) -> LabelFit:
+        """The same counts, where the labels were noisy and the model gave these `answers`."""
+        given = {y: int((answers == y).sum()) for y in self.scores}
+        return LabelFit(
+            {
+                y: replace(self.scores[y], noise=noise, answered=(count, len(answers) - count))
+                for y, count in given.items()
+            }
+        )
 
     @cached_property
     def poor(self) -> list[int]:

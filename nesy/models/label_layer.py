@@ -39,7 +39,9 @@ class LabelLayer(nn.Module):
             codes = torch.cat([functional.one_hot(*column) for column in columns], 1).float()
         self.register_buffer("codes", codes, persistent=False)
         rows = program.world_count if codes is None else codes.shape[1]
-        self.weights = nn.Parameter(torch.randn(rows, len(program.labels)) / GAIN)
+        # A random table may rule the truth out. One network for both bits of XOR, for example,
+        # cannot fit a table that starts as its negation, and stops reading its inputs instead.
+        self.weights = nn.Parameter(torch.zeros(rows, len(program.labels)))
         self.program = _Learned(program, self)
 
     @staticmethod

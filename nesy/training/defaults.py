@@ -41,8 +41,9 @@ def config(
     """The config of the run that `train` makes from the same arguments, for use in a `sweep`.
 
     MNIST gets the paper's recipe: 5 epochs at a rate of 1e-4. Scenes, features, frozen backbones
-    and small data sets of your own get 1e-3, and more epochs if five are under 600 steps. A model
-    may have a `default_lr`. Data with a validation split keeps its best epoch.
+    and small data sets of your own get 1e-3, and more epochs if five are under 600 steps. A learned
+    label layer gets that rate too, and a model may have a `default_lr`. Data with a validation
+    split keeps its best epoch.
     """
     for name in settings:
         check_choice("setting", name, SETTINGS)
@@ -64,6 +65,8 @@ def _defaults(plain: Config) -> dict[str, Any]:
     quick = small or plain.program.has_scenes or plain.frozen or plain.encoder == "mlp"
     if not plain.finetune if plain.input_encoders else quick:
         defaults |= {"lr": RATE, "epochs": max(Config.epochs, math.ceil(LEAST_STEPS / batches))}
+    if plain.learned and not plain.finetune:
+        defaults["lr"] = RATE
     if plain.network.default_lr:
         defaults["lr"] = plain.network.default_lr
     if own and own.validation and not plain.validation:

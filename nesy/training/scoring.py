@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from nesy.datasets import ImageTuples, Occlusion, Splits
+from nesy.distributions.circuit import circuit
 from nesy.logic import Program
 from nesy.metrics import (
     Metrics,
@@ -19,6 +20,7 @@ from nesy.metrics import (
     learned_remapping,
     macro_f1,
 )
+from nesy.metrics.binomial_tests import GOOD
 from nesy.models.label_layer import WithLabelLayer
 from nesy.models.pretrained import Frozen
 from nesy.training.concept_labels.supervision import labelled_inputs
@@ -79,8 +81,17 @@ def score(
         predictions = predictions.take(visible) if visible.any() else None
     judge = learned_jointly if config.learned else learned_remapping
     found["learned"] = judge(predictions, program) if predictions else learned.UNKNOWN
+    best = _best_accuracy(config, data.test)
+    if best < GOOD and found["learned"].kind == "unfit" and not config.learned:
+        words = "no remapping: its readings change the label that β gives"
+        found["learned"] = replace(found["learned"], description=words)
     found |= config.procedure.report(of_method(model))
-    notes = [*program.notes, *data.notes, *found.get("notes", ()), *_notes(config, data, metrics)]
+    notes = [
+        *program.notes,
+        *data.notes,
+        *found.get("notes", ()),
+        *_notes(config, data, metrics, best),
+    ]
     if not found["exact"]:
         notes.append(_SAMPLED)
     return found | {"notes": tuple(notes)}
@@ -91,14 +102,24 @@ def of_method(model: nn.Module) -> nn.Module:
     return of_method(model.model) if isinstance(model, Frozen | WithLabelLayer) else model
 
 
-def _notes(config: Config, data: Splits, metrics: Metrics) -> Iterator[str]:
-    """A fit is poor if it has not halved the errors of always giving the commonest label."""
+def _best_accuracy(config: Config, test: ImageTuples) -> float:
+    """The share of a user's test labels that perfect concepts would get right."""
+    program, known = config.program, test.take((test.worlds >= 0).all(1))
+    if not (config.data and program.has_rule):
+        return 1.0
+    if known:
+        implied = circuit(program, known.worlds).labels_of(known.worlds)
+        return float((implied == known.labels).double().mean())
+    return fmean(map(max, program.chances), program.outcomes.counts) if program.noisy else 1.0
+
+
+def _notes(config: Config, data: Splits, metrics: Metrics, best: float) -> Iterator[str]:
+    """A fit is poor if it is under halfway from always giving the commonest label to the `best`."""
     if config.keep_best and not data.validation:
         yield "There is no validation split to choose an epoch on, so the last epoch is kept."
     commonest = int(data.test.labels.bincount().max()) / len(data.test)
-    program, best = config.program, 1.0
-    if program.noisy and program.has_rule and config.data:
-        best = fmean(map(max, program.chances), program.outcomes.counts)
+    if best < GOOD:
+        yield f"With perfect concepts, β would get {best:.0%} of the test labels right."
     if commonest > 0.99 or len(data.train.labels.unique()) < 2:
         yield (
             "Nearly every example has the same label, so the labels teach little and their "

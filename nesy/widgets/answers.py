@@ -9,7 +9,7 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from nesy.logic import Analysis, LimitError, NesyError, Program, Remapping, analyse, report
+from nesy.logic import Analysis, LimitError, NesyError, Program, Remapping, World, analyse, report
 from nesy.logic.tasks import TASKS, TWO_BIT_PROGRAMS
 from nesy.widgets.drawings import drawing
 from nesy.widgets.remapping_diagram import has_names, sketch
@@ -66,6 +66,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "Parity of three bits": {"program": "a xor b xor c", "family": "separate"},
     "Sum of two bits": {"program": "a + b"},
     "Odd or even sum": {"program": "(a + b) % 2", "values": 4},
+    "Noisy XOR": {"program": "concept a, b\nchance slip = 0.1\nlabel = a xor b xor slip"},
     "MNIST-Half": {"program": "mnist-half"},
     "MNIST-Even-Odd": {"program": "mnist-even-odd"},
     "Driving": {"program": _DRIVING, "family": "permuted"},
@@ -95,7 +96,9 @@ def answer(question: dict[str, Any]) -> dict[str, Any]:
             state = clicked(state, question["click"], question.get("palette"))
         if (whole := before_ticks(state)).world_count == len(set(state["unseen"] or ())):
             return {"error": "No world is seen in training. Tick one.", **_untaught(state, whole)}
-        analysis = analyse(with_ticks(whole, state), state["family"], time_limit=SECONDS)
+        analysis = analyse(
+            with_ticks(whole, state), state["family"], time_limit=SECONDS, learned=state["learned"]
+        )
         return _shown(state, whole, analysis)
     except NesyError as error:
         return {"error": str(error)}
@@ -108,7 +111,7 @@ def answer_json(question: str) -> str:
 
 def split_of(program: Program) -> str | None:
     """Which of the four worlds of two bits share a label, such as "0110". None for other shapes."""
-    if program.sizes != (2, 2):
+    if program.sizes != (2, 2) or program.noisy:
         return None
     labels = list(program.truth_table().values())
     return "".join(str(list(dict.fromkeys(labels)).index(label)) for label in labels)
@@ -160,7 +163,8 @@ def _shown(state: dict[str, Any], whole: Program, analysis: Analysis) -> dict[st
         "table": table and table | {"more": analysis.shortcuts > ARROWS, "overruled": overruled},
         "untabled": None if listed else _untabled(analysis),
         # The atlas's networks are all shared.
-        "bits": bits | {"recorded": bits["recorded"] and analysis.family == "shared"},
+        "bits": bits
+        | {"recorded": bits["recorded"] and analysis.family == "shared" and not analysis.learned},
         "lesson": lesson(analysis, SECONDS / 3),
         "stand_ins": stand_ins(analysis),
         "command": _command(state, whole, program),
@@ -187,27 +191,35 @@ def _table(
     worlds = list(program.worlds())
     place = {world: index for index, world in enumerate(worlds)}
     seen = list(program.support.worlds())
-    down = len(program.sizes) // 2
+    down, sketched = len(program.sizes) // 2, has_names(program) or state["learned"]
     return {
         "names": program.names,
         "down": down,
         "columns": math.prod(program.sizes[down:]),
         "worlds": [key(world) for world in worlds],
         "values": [list(map(c.spell, range(c.values))) for c in program.concepts],
-        "sketched": has_names(program),
+        "sketched": sketched,
+        "merges": state["learned"],
         "clickable": is_clickable(state["program"], program),
-        "labels": [str(program.diagram(world)).replace(" ", "") for world in worlds],
+        "labels": [_cell(program, world) for world in worlds],
+        "noisy": program.noisy,
         "seen": [program.support(world) for world in worlds],
         "shortcuts": [
             {
                 "text": str(shortcut),
                 "arrows": [(place[w], place[v]) for w in seen if (v := shortcut.apply(w)) != w],
-                "sketch": sketch(shortcut) if has_names(program) else None,
+                "sketch": sketch(shortcut) if sketched else None,
             }
             for shortcut in shortcuts
         ],
         "palette": palette_of(program),
     }
+
+
+def _cell(program: Program, world: World) -> str:
+    """A world's label or, for a noisy β, its likeliest label and how likely that is."""
+    words = str(label := program(*world)).replace(" ", "")
+    return f"{words} ({program.probabilities(*world)[label]:.0%})" if program.noisy else words
 
 
 def _command(state: dict[str, Any], whole: Program, program: Program) -> dict[str, str | None]:
@@ -218,6 +230,7 @@ def _command(state: dict[str, Any], whole: Program, program: Program) -> dict[st
             words += [f"--concepts={state['concepts'].strip()}"]
         if state["values"] is not None:
             words += ["--values", str(state["values"])]
+    words += ["--learned"] * state["learned"]
     support = None
     own = program.partial or whole.partial or program.name in TASKS
     if own and state["unseen"] is not None and program.world_count <= WORLDS:

@@ -21,7 +21,7 @@ class Editor(Widget):
 
     With a kernel it also trains. `program` is then the last valid program, and `run` the last
     finished run. `unseen` lists the worlds to leave out of training. Until a `family` is chosen,
-    it is the program's own.
+    it is the program's own. With `learned`, it shows which values a network may merge.
     """
 
     kind = "editor"
@@ -34,12 +34,13 @@ class Editor(Widget):
         values: int | None = None,
         family: str | None = None,
         unseen: Sequence[Sequence[int]] | None = None,
+        learned: bool = False,
     ) -> None:
         if not isinstance(program, str) or not isinstance(concepts, str):
             raise NesyError('the editor takes text: Editor("a + b", concepts="a,b:3")')
         state = {"program": program, "concepts": concepts, "values": values, "family": family}
         left_out = None if unseen is None else [states.key(tuple(world)) for world in unseen]
-        first = answers.answer({"state": state | {"unseen": left_out}})
+        first = answers.answer({"state": state | {"unseen": left_out, "learned": bool(learned)}})
         if "error" in first:
             raise NesyError(first["error"])
         initial = {
@@ -81,7 +82,10 @@ class Editor(Widget):
                 program = self.program
                 shared = self._state["family"] in (None, "shared", "typed", "inputs")
                 family = "shared" if shared else "separate"
-                self._live = LiveRun(Config(program, family=family, **question["train"]))
+                learned = self._state["learned"]
+                self._live = LiveRun(
+                    Config(program, family=family, learned=learned, **question["train"])
+                )
             except NesyError as error:
                 return {"error": str(error)}
             return {"panels": self._live.panels}

@@ -20,9 +20,10 @@ DEFAULT: dict[str, Any] = {
     "values": None,
     "family": None,
     "unseen": None,
+    "learned": False,
 }
 """`unseen` lists the worlds left out of training, as "0,1". None keeps the program's own support,
-and likewise its own `family`."""
+and likewise its own `family`. `learned` says that the label layer is learned in place of β."""
 
 
 def program_of(state: dict[str, Any]) -> Program:

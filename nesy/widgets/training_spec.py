@@ -26,14 +26,16 @@ _TIED = ("typed", "inputs")
 def lesson(analysis: Analysis, seconds: float) -> dict[str, Any]:
     """The labels and remappings to train with, each world by its place. Or why there are none."""
     program = analysis.program
+    advice = "For this one, use the command under “Run it with the paper’s network”."
+    if analysis.learned:
+        return {"refusal": "The page trains only with a β that is given.", "advice": advice}
     if program.world_count > WORLDS:
-        advice = "For this one, use the command under “Run it with the paper’s network”."
         return {"refusal": f"The page trains programs of up to {WORLDS} worlds.", "advice": advice}
     if max(program.sizes) > DIGITS:
         return {
             "refusal": f"MNIST has only {DIGITS} digits, so a concept can have that many values."
         }
-    if len(program.seen_labels) < 2:
+    if len(program.outcomes.seen_labels) < 2:
         return {"refusal": "Every seen world has the same label, so the labels teach nothing."}
     worlds = list(program.worlds())
     place = {world: index for index, world in enumerate(worlds)}
@@ -56,6 +58,9 @@ def lesson(analysis: Analysis, seconds: float) -> dict[str, Any]:
         "family": analysis.family,
         "worlds": worlds,
         "labels": [program.leaf(world) for world in worlds],
+        # A remapping keeps each world's outcome, which for a noisy β is its row of p(y|c).
+        "outcomes": (outcomes := [program.outcomes.leaf(world) for world in worlds]),
+        "chances": [program.chances[row] for row in outcomes] if program.noisy else None,
         "spellings": [str(label).replace(" ", "") for label in program.labels],
         "seen": [program.support(world) for world in worlds],
         "separate": family == "separate",

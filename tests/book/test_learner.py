@@ -28,6 +28,7 @@ PROGRAMS = [
     {"program": "a + b * c", "concepts": "a:3,b,c:4", "unseen": ["0,0,0", "2,1,3"]},
     {"program": "(a + b + c) % 2", "concepts": "a,b:3,c", "family": "separate"},
     {"program": "mnist-half"},
+    {"program": "concept a, b: 3; chance slip = 0.2; label = a if slip else (a + b) % 3"},
 ]
 IN_THE_PAGE = """({ lesson, settings, weights, images, labels, values, steps }) => {
   const net = network(lesson, settings.model, Math.random);

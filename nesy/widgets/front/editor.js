@@ -1,7 +1,7 @@
 // The β editor. It holds one state, from which the address and every view follow. Python does all
 // the analysis; this draws its answers.
 
-const ANALYSED = ["program", "concepts", "values", "family", "unseen"];
+const ANALYSED = ["program", "concepts", "values", "family", "unseen", "learned"];
 const WRITTEN = ANALYSED.slice(0, 3);
 const familyOf = (answer) => answer.state.family ?? answer.default_family;
 const only = (state, keys) => Object.fromEntries(keys.map((key) => [key, state[key]]));
@@ -27,8 +27,9 @@ views.editor = (root, initial, host) => {
     delete filled.family;
     change({ family: family.value, labelled: [] });
   });
+  const layer = menu(["given", "learned"], "", () => change({ learned: layer.value === "learned", labelled: [] }));
   const preset = menu([["", "Your own"], ...initial.presets.map(([name]) => name)], "", () => {
-    if (preset.value) open({ ...state, labelled: [], steps: null, ...initial.presets.find(([name]) => name === preset.value)[1] });
+    if (preset.value) open({ ...state, labelled: [], steps: null, ...initial.presets.find(([name]) => name === preset.value)[1], learned: state.learned });
   });
   const undo = button("Undo", () => open(earlier.pop(), false));
   const notice = html("p", { class: "nesy-note nesy-notice" });
@@ -121,6 +122,7 @@ views.editor = (root, initial, host) => {
     set(concepts, declared ? "" : state.concepts);
     if (document.activeElement !== values) set(values, declared ? "" : String(state.values ?? ""));
     set(family, state.family ?? shown.default_family);
+    set(layer, state.learned ? "learned" : "given");
     const same = (other) => alike(other, state, WRITTEN);
     preset.value = (!state.unseen?.length && initial.presets.find(([, other]) => same(other))?.[0]) || "";
     undo.disabled = !earlier.length;
@@ -149,7 +151,7 @@ views.editor = (root, initial, host) => {
     training.draw(state, asking || fault ? null : shown, asking);
     if (!asking || behind) host.save?.(state);
     // Where the page cannot train, the command is the way.
-    if (shown.lesson?.advice && shown !== offered) [offered, elsewhere.open] = [shown, true];
+    if (shown.lesson?.advice && !state.learned && shown !== offered) [offered, elsewhere.open] = [shown, true];
   }
 
   const report = html("details", { class: "nesy-answer nesy-folded" }, html("summary", {}, "The full report"), details);
@@ -159,7 +161,7 @@ views.editor = (root, initial, host) => {
       "div",
       { class: "nesy-form" },
       row(field("Program", program, "nesy-grow nesy-code"), field("Preset", preset), undo),
-      row(field("Family", family), field("Concepts", concepts, "nesy-grow nesy-code"), field("Values", values, "nesy-narrow")),
+      row(field("Family", family), field("β is", layer), field("Concepts", concepts, "nesy-grow nesy-code"), field("Values", values, "nesy-narrow")),
     ),
     notice,
     status,

@@ -16,7 +16,7 @@ function worldPictures(onLabel, onSeen) {
     const turn = (by, name) =>
       button(by < 0 ? "‹" : "›", () => ((page = (page + by + pages.length) % pages.length), paint()), { "aria-label": name, "data-focus": name });
     const none = table.more ? "No shortcut could be drawn in time" : "There is no shortcut to draw";
-    const title = !shortcut ? none : page < count ? `Shortcut ${page + 1} of ${table.more ? "the first " : ""}${count}` : "Another reading";
+    const title = !shortcut ? none : page < count ? `${table.merges ? "Merge" : "Shortcut"} ${page + 1} of ${table.more ? "the first " : ""}${count}` : "Another reading";
     const turns = pages.length > 1 ? [turn(-1, "Previous shortcut"), turn(1, "Next shortcut")] : [];
     return html(
       "div",
@@ -33,13 +33,14 @@ function worldPictures(onLabel, onSeen) {
     const unnamed = table.worlds.length > 4 || table.names.some((name) => name.length > 3);
     const layout = down.length && unnamed ? `Rows: ${down.join(", ")}. Columns: ${across.join(", ")}. ` : "";
     const labels = table.clickable ? "Click a label to change it." : "To change a label, edit the rules.";
+    const noise = table.noisy ? "Each cell has the likeliest label, and its probability. " : "";
     const overruled = table.overruled ? " These ticks now replace the support in the rules." : "";
     return html(
       "div",
       { class: "nesy-truth-table" },
       html("div", { class: "nesy-title" }, "Truth table"),
       html("div", { class: "nesy-scroll" }, truthTable({ ...table, seen }, onLabel, onSeen)),
-      html("p", { class: "nesy-note" }, `${layout}${labels} Untick a world to leave it out of training.${overruled}`),
+      html("p", { class: "nesy-note" }, `${layout}${noise}${labels} Untick a world to leave it out of training.${overruled}`),
     );
   }
 

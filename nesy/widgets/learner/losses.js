@@ -1,24 +1,26 @@
-// The losses of nesy.losses, on a table of log p(world | example). Each takes the worlds that would
-// explain an example, returns its loss, and adds `weight` times its gradient to the table's.
+// The losses of nesy.losses, on a table of log p(world | example). Each takes the worlds that could
+// explain an example, as pairs of a world and p(y|c). It returns the example's loss, and adds
+// `weight` times its gradient to the table's.
 
 const LOSSES = {
-  // -log Σ p(c|x)
+  // -log Σ p(c|x) p(y|c)
   semantic({ data, grad }, start, worlds, weight) {
     let [most, total] = [-Infinity, 0];
-    for (const w of worlds) most = Math.max(most, data[start + w]);
-    for (const w of worlds) total += Math.exp(data[start + w] - most);
-    for (const w of worlds) grad[start + w] -= (weight * Math.exp(data[start + w] - most)) / total;
+    for (const [w] of worlds) most = Math.max(most, data[start + w]);
+    for (const [w, chance] of worlds) total += chance * Math.exp(data[start + w] - most);
+    for (const [w, chance] of worlds) grad[start + w] -= (weight * chance * Math.exp(data[start + w] - most)) / total;
     return -most - Math.log(total);
   },
 
-  // -1/|C| Σ log(|C| p(c|x))
+  // Σ q(c) log(q(c) / p(c|x)), where q(c) is in proportion to p(y|c)
   "uniform-kl"({ data, grad }, start, worlds, weight) {
-    let total = 0;
-    for (const w of worlds) total += data[start + w];
-    for (const w of worlds) grad[start + w] -= weight / worlds.length;
-    return -total / worlds.length - Math.log(worlds.length);
+    const total = worlds.reduce((sum, [, chance]) => sum + chance, 0);
+    for (const [w, chance] of worlds) grad[start + w] -= (weight * chance) / total;
+    return worlds.reduce((sum, [w, chance]) => sum + (chance / total) * (Math.log(chance / total) - data[start + w]), 0);
   },
 };
+
+const chanceOf = (lesson, w, label) => lesson.chances?.[w][label] ?? Number(lesson.labels[w] === label);
 
 const meanLoss = (loss, table, explanations) =>
   explanations.reduce((sum, worlds, n) => sum + loss(table, n * table.columns, worlds, 1 / table.rows), 0) / table.rows;
@@ -40,12 +42,12 @@ function objective(lesson, { model, loss }, net, batch, labelled, early) {
   const [tape, every] = [[], indices(lesson.worlds.length)];
   // A mixture's remappings keep the labels of seen worlds only, so its network is held to those.
   const mixture = model === "remapping-mixture";
-  const byLabel = lesson.spellings.map((_, y) => every.filter((w) => lesson.labels[w] === y && (!mixture || lesson.seen[w])));
+  const byLabel = lesson.spellings.map((_, y) => every.map((w) => [w, chanceOf(lesson, w, y)]).filter(([w, chance]) => chance && (!mixture || lesson.seen[w])));
   const table = net.logTable(tape, batch.images);
   let total = meanLoss(LOSSES[mixture ? "semantic" : loss], table, batch.labels.map((y) => byLabel[y]));
   if (mixture && early && lesson.spread) total += entropyGap(table, lesson, lesson.spread);
   if (labelled) {
-    const showing = labelled.values.map(([i, value]) => every.filter((w) => lesson.worlds[w][i] === value));
+    const showing = labelled.values.map(([i, value]) => every.filter((w) => lesson.worlds[w][i] === value).map((w) => [w, 1]));
     total += meanLoss(LOSSES.semantic, net.logTable(tape, labelled.images), showing);
   }
   for (const back of tape.reverse()) back();

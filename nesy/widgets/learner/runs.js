@@ -15,6 +15,13 @@ function imagesOf(worlds, digits, split, random) {
   return images;
 }
 
+// A noisy β draws each training label from p(y|c). Test labels are the likeliest ones.
+function labelOf(lesson, w, random) {
+  if (!lesson.chances) return lesson.labels[w];
+  let left = random();
+  return Math.max(0, lesson.chances[w].findIndex((chance) => (left -= chance) < 0));
+}
+
 const seenWorlds = (lesson) => indices(lesson.worlds.length).filter((w) => lesson.seen[w]);
 
 // The same test examples for every seed and step, and equally many of each seen world.
@@ -41,7 +48,8 @@ function beliefOf(lesson, probabilities) {
   const marginals = lesson.sizes.map((size) => Array(size).fill(0));
   const labels = lesson.spellings.map(() => 0);
   for (let w = 0; w < probabilities.length; w++) {
-    labels[lesson.labels[w]] += probabilities[w];
+    if (lesson.chances) lesson.chances[w].forEach((chance, y) => (labels[y] += chance * probabilities[w]));
+    else labels[lesson.labels[w]] += probabilities[w];
     for (let i = 0; i < marginals.length; i++) marginals[i][lesson.worlds[w][i]] += probabilities[w];
   }
   return { probabilities, marginals, labels };
@@ -62,7 +70,7 @@ function startRun(lesson, settings, digits, probe, seed) {
   function trainTo(last) {
     for (; step < last; step++) {
       const drawn = indices(BATCH).map(() => pick(seen, random));
-      const batch = { images: imagesOf(drawn.map((w) => lesson.worlds[w]), digits, "train", random), labels: drawn.map((w) => lesson.labels[w]) };
+      const batch = { images: imagesOf(drawn.map((w) => lesson.worlds[w]), digits, "train", random), labels: drawn.map((w) => labelOf(lesson, w, random)) };
       objective(lesson, settings, net, batch, labelled, step < settings.steps / 2);
       update();
     }
@@ -75,7 +83,7 @@ function startRun(lesson, settings, digits, probe, seed) {
     if (refit) {
       // A network that reads unseen worlds is mixed over only the remappings that keep its labels.
       const read = own.map(largest);
-      mixing = allowed.filter((image) => read.filter((w) => lesson.labels[image[w]] === lesson.labels[w]).length >= 0.95 * rows);
+      mixing = allowed.filter((image) => read.filter((w) => lesson.outcomes[image[w]] === lesson.outcomes[w]).length >= 0.95 * rows);
     }
     return own.map((row) => beliefOf(lesson, mixed(row, mixing)));
   }
@@ -119,7 +127,7 @@ function verdictOf(lesson, settings, frame) {
   const readings = shares.map((rows) => (alone ? place.get(String(rows.map(largest))) : largest(rows[0])));
   if (frame.labels < 0.8 || frame.weakest < 0.5) return { kind: "unfit" };
   if (shares.flat().some((row) => Math.max(...row) < COMMITTED)) return { kind: "hedged" };
-  if (seen.some((w, n) => lesson.labels[readings[n]] !== lesson.labels[w])) return { kind: "unfit" };
+  if (seen.some((w, n) => lesson.outcomes[readings[n]] !== lesson.outcomes[w])) return { kind: "unfit" };
   const arrows = seen.map((w, n) => [w, readings[n]]).filter(([w, read]) => w !== read);
   return { kind: arrows.length ? "shortcut" : "truth", arrows };
 }

@@ -1,0 +1,123 @@
+"""Texts, and inputs of several kinds, from a table to a saved model."""
+
+import json
+import random
+import zipfile
+
+import pandas as pd
+import pytest
+
+import nesy
+from nesy.experiments import cebab, cebab_table
+
+RULES = "input text = tasty, quick\nlabel = (tasty, quick)"
+MIXED = (
+    "input review = tasty\ninput photo = square\ninput visit = busy\nlabel = (tasty, square, busy)"
+)
+WORDS = ["awful", "tasty", "slow", "quick", "well", "so", "oh", "now", "here", "today"]
+QUIET = {"progress": False, "device": "cpu", "epochs": 25, "lr": 0.003}
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="module")
+def bert(tmp_path_factory):
+    import transformers
+
+    folder, words = tmp_path_factory.mktemp("bert"), ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *WORDS]
+    transformers.BertTokenizer({word: i for i, word in enumerate(words)}).save_pretrained(folder)
+    transformers.set_seed(0)
+    sizes = transformers.BertConfig(
+        vocab_size=len(words) + 1,
+        hidden_size=32,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=32,
+        max_position_embeddings=16,
+    )
+    transformers.BertModel(sizes).save_pretrained(folder)
+    return str(folder)
+
+
+def reviews(count=300):
+    rng = random.Random(0)
+    bits = [(rng.randrange(2), rng.randrange(2)) for _ in range(count)]
+    texts = [" ".join([WORDS[a], WORDS[2 + b], *rng.choices(WORDS[4:], k=4)]) for a, b in bits]
+    frame = pd.DataFrame(bits, columns=["tasty_true", "quick_true"])
+    return frame.assign(text=texts, label=list(map(str, bits)))
+
+
+def written(frame, folder):
+    frame.to_csv(path := folder / "reviews.csv", index=False)
+    return path
+
+
+@pytest.mark.parametrize("finetune", [False, True])
+def test_texts_train_and_are_read_again_from_the_file_alone(bert, tmp_path, finetune):
+    table = written(reviews(), tmp_path)
+    run = nesy.train(RULES, data=table, encoder=bert, finetune=finetune, **QUIET)
+    assert run.metrics.concept_accuracy > 0.95
+    model = nesy.load_model(run.save(tmp_path / "model.safetensors"))
+    assert model.predict(["tasty slow oh so well now", "awful quick here now so oh"]).labels == [
+        (1, 0),
+        (0, 1),
+    ]
+    written(reviews().drop(columns=["tasty_true", "quick_true"]), tmp_path)
+    assert nesy.training.next_labels(model, table, 1).questions[0].text in set(reviews().text)
+
+
+def test_a_second_run_reuses_the_encodings(bert, tmp_path, monkeypatch):
+    recipe = {"data": written(reviews(), tmp_path), "encoder": bert, **QUIET, "epochs": 1}
+    first = nesy.train(RULES, **recipe)
+    monkeypatch.delattr("nesy.training.freezing.encode")
+    assert nesy.train(RULES, **recipe).metrics == first.metrics
+
+
+def test_a_text_an_image_and_features_in_one_example(bert, shapes, tmp_path, cli):
+    frame, rng = reviews(160).rename(columns={"text": "review"}), random.Random(1)
+    photos = [rng.choice(sorted(shapes.glob("*/*"))) for _ in frame.index]
+    frame = frame.assign(
+        photo=photos, visit_1=frame.quick_true + frame.index / 999, visit_2=frame.index % 7
+    )
+    squares = [int(photo.parent.name) for photo in photos]
+    frame["label"] = list(map(str, zip(frame.tasty_true, squares, frame.quick_true, strict=True)))
+    table, model = written(frame, tmp_path), tmp_path / "model.safetensors"
+    flags = ["--encoder", f"review={bert},photo=mlp", "--epochs", 40, "--save", model, "--json"]
+    assert json.loads(cli("train", MIXED, "--data", table, *flags)[1])["family"] == "separate"
+    rows = json.loads(cli("predict", model, "--data", table, "--json")[1])["predictions"]
+    right = [
+        str(tuple(row["predicted_label"])) == y for row, y in zip(rows, frame.label, strict=True)
+    ]
+    assert sum(right) > 0.9 * len(right)
+
+
+def test_an_empty_text_a_long_one_and_a_missing_model_are_named(bert, tmp_path, cli):
+    frame = reviews(60)
+    frame.loc[3, "text"] = "tasty quick " + "so " * 40
+    run = nesy.train(RULES, data=written(frame, tmp_path), encoder=bert, **QUIET | {"epochs": 1})
+    assert any("16 tokens" in note and "1 longer text" in note for note in run.notes)
+    status, _, error = cli(
+        "train", RULES, "--data", tmp_path / "reviews.csv", "--encoder", tmp_path / "none"
+    )
+    assert (status, str(tmp_path / "none") in error) == (2, True)
+    frame.loc[5, "text"] = " "
+    with pytest.raises(nesy.NesyError, match=r"line 7.*has no text"):
+        nesy.train(RULES, data=written(frame, tmp_path), encoder=bert, **QUIET)
+
+
+def test_cebab_becomes_a_table_and_a_download_is_checked(tmp_path, monkeypatch):
+    aspects = {f"{name}_aspect_majority": "" for name in ("service", "ambiance", "noise")}
+    row = {"description": "Good\nsoup.", "review_majority": "4", "food_aspect_majority": "Positive"}
+    with zipfile.ZipFile(archive := tmp_path / "cebab.zip", "w") as file:
+        for name in ("train_inclusive", "dev", "test"):
+            rows = [row | aspects, row | aspects | {"review_majority": "no majority"}]
+            file.writestr(f"CEBaB-v1.1/{name}.json", json.dumps(rows))
+    table = pd.read_csv(cebab_table(archive), keep_default_na=False)
+    assert table.iloc[0].tolist() == ["Good soup.", 4, "positive", "", "", "", "train"]
+    assert table.split.tolist() == ["train", "validation", "test"]
+    monkeypatch.setattr(cebab, "ADDRESS", archive.as_uri())
+    with pytest.raises(nesy.NesyError, match="cannot download"):
+        cebab_table()
