@@ -2,7 +2,8 @@
 
 A loss takes `labels` of shape (batch,), as indices into `program.labels`, and returns shape
 (batch,). `label_indices` makes them from the labels' values. An example whose index is `MISSING`
-costs nothing. Soft labels, of shape (batch, labels), give the expected loss.
+costs nothing. Soft labels, of shape (batch, labels), give the expected loss. Where the
+label is a tuple, integers of shape (batch, parts) give the value of each part.
 
 A mitigation is added to the loss's mean, and returns one number.
 """
@@ -16,7 +17,7 @@ from torch import Tensor
 from nesy.distributions import MISSING, ConceptDistribution, label_indices
 from nesy.distributions.base import check_distribution, check_program
 from nesy.distributions.circuit import circuit
-from nesy.distributions.labels import checked_labels
+from nesy.distributions.labels import checked_labels, from_parts
 from nesy.distributions.logspace import log_sum
 from nesy.distributions.placement import constant, on_host, upload
 from nesy.logic import NesyError, Program
@@ -48,7 +49,11 @@ def with_any_labels(loss: Loss) -> Loss:
         check_distribution(concepts)
         check_program(program)
         given = on_host(labels)
-        if given.ndim == 2 and given.is_floating_point():
+        if program.relation:
+            return _by_parts(loss, concepts, program, labels)
+        if given.ndim == 2 and not given.is_floating_point():
+            labels = given = from_parts(program, given)
+        elif given.ndim == 2:
             _check_soft(given, program)
             # One pass for each example's likeliest label, one for its second, and so on.
             ranked = given.topk(max(1, int((given > 0).sum(1).max()))).indices
@@ -61,6 +66,19 @@ def with_any_labels(loss: Loss) -> Loss:
         return costs.masked_fill(upload(missing, costs.device), 0)
 
     return extended
+
+
+def _by_parts(
+    loss: Loss, concepts: ConceptDistribution, program: Program, labels: Tensor
+) -> Tensor:
+    given = on_host(labels)
+    if given.ndim != 2 or not (missing := (given == MISSING).all(1)).any():
+        return loss(concepts, program, labels)
+    some_label = circuit(program, given).labels_of(
+        torch.zeros(1, len(program.sizes), dtype=torch.long)
+    )
+    costs = loss(concepts, program, some_label.where(missing[:, None], given))
+    return costs.masked_fill(upload(missing, costs.device), 0)
 
 
 def _check_soft(shares: Tensor, program: Program) -> None:
@@ -101,10 +119,15 @@ def in_support(concepts: ConceptDistribution, program: Program, labels: Tensor) 
 
     The identity merges no values and stays in the support, which many shortcuts leave.
     """
+    return semantic(concepts, *told_the_support(program, labels))
+
+
+def told_the_support(program: Program, labels: Tensor) -> tuple[Program, Tensor]:
+    """A program in which only seen worlds explain a label, and `labels` as its own indices."""
     within, labels = program.within_support, on_host(labels)
     indices = labels.new_tensor(within.labels)
     places = torch.searchsorted(indices, labels.contiguous()).clamp_max(len(indices) - 1)
-    return semantic(concepts, within, places.masked_fill(indices[places] != labels, MISSING))
+    return within, places.masked_fill(indices[places] != labels, MISSING)
 
 
 def constraint(concepts: ConceptDistribution, program: Program) -> Tensor:

@@ -28,7 +28,7 @@ HEADS = ("table", "linear")
 MOST_MEMBERS = 100
 CODE = ("model", "method", "loss", "optimiser", "encoder")
 """The settings that take a class or a function of the user's own."""
-OF_METHODS = ("members", "unmerge", "seen_worlds")
+OF_METHODS = ("members", "unmerge", "seen_worlds", "overlap")
 """The settings that only some methods read."""
 
 
@@ -102,8 +102,8 @@ class Settings:
     program: Program
     model: Name = _setting(
         "independent",
-        "independent, joint, autoregressive, learned-mixture, diffusion, remapping-mixture, "
-        "ensemble or bears",
+        "independent, joint, autoregressive, learned-mixture, diffusion, standardised, "
+        "remapping-mixture, ensemble or bears",
     )
     loss: Name = _setting("semantic", "semantic or uniform-kl")
     seed: int = _setting(
@@ -194,7 +194,7 @@ class Settings:
     )
     seen_worlds: bool = _setting(
         True,
-        "tell a remapping-mixture which worlds training shows, or else let its network say",
+        "tell a remapping-mixture which worlds training shows, or else let it find them",
         _flag,
         "seen worlds not given",
     )
@@ -219,6 +219,21 @@ class Settings:
         _weight,
         "label weight {:g}",
     )
+    within_support: bool = _setting(
+        False, "tell any model the seen worlds, so that only those explain a label", _flag, "told"
+    )
+    overlap: float = _setting(
+        1.0, "the weight of the term that keeps the members of bears apart", _weight, "overlap {:g}"
+    )
+    patience: int | None = _setting(
+        None, "stop after this many epochs with no lower validation loss", _count, "patience {}"
+    )
+    clusters: bool = _mitigation(
+        False,
+        "cluster the inputs, solve for each cluster's value, and start from that",
+        _flag,
+        "clusters",
+    )
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "program", as_program(self.program, not self.learned))
@@ -238,6 +253,8 @@ class Settings:
             self.learned or not (self.concept_labels or self.concept_share)
         ):
             raise NesyError("a label weight of 0 needs concept labels, and a β that is given")
+        if self.within_support and (self.learned or not self.seen_worlds):
+            raise NesyError("within_support takes the seen worlds of a β that is given")
         if self.concept_share and self.concept_labels:
             raise NesyError("give a share of labelled examples or a number of labels, not both")
         if self.labelling != "random" and not self.concept_labels:

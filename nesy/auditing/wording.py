@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from nesy.logic import FAMILIES
 from nesy.logic import report as analysis_report
+from nesy.logic.errors import short
 from nesy.metrics.binomial_tests import EXACT, pooled
 
 if TYPE_CHECKING:
@@ -94,7 +95,7 @@ def verdict(concept: ConceptFinding) -> str:
 
 def opening(audit: Audit) -> str:
     right, metrics = audit.label_accuracy, audit.metrics
-    name = analysis_report.short(audit.program.name, 70)
+    name = short(audit.program.name, 70)
     said = [f"{audit.examples:,} predictions for {name}."]
     if right is None and audit.renaming:
         said.append("Its labels are not judged, which takes both the true and the predicted ones.")

@@ -99,7 +99,10 @@ def own_examples(
     sides: Tensor | None = None,
 ) -> Splits:
     """Split a user's examples, at random or by each one's split. A negative label is left out."""
-    indices, usable = examples.indices, examples.labels >= 0
+    indices = examples.indices
+    usable = (
+        torch.ones(len(indices), dtype=torch.bool) if program.relation else examples.labels >= 0
+    )
     alike = indices.shape[1] > 1 and (indices == indices[:, :1]).all()
     # As few inputs as there are values may be codes of the values, which can well be equal.
     if alike and len(indices.unique()) > max(program.sizes):

@@ -14,6 +14,7 @@ from nesy.datasets.splits import Splits, own_examples
 from nesy.datasets.streamed import Pool, Streamed, as_rows, digests, first_copies
 from nesy.datasets.tables import NOISE
 from nesy.datasets.tuples import UNKNOWN, ImageTuples
+from nesy.distributions import Factorised
 from nesy.logic import NesyError, Program, limits
 
 Tensors = tuple[Tensor, ...] | Dataset[Any]
@@ -38,7 +39,9 @@ def tensor_splits(program: Program, data: Any, *, seed: int = 0) -> Splits:
     labels, *truth = answers
     count, width = len(pool) // shape[0], len(program.sizes)
     worlds = truth[0] if truth else torch.full((count, width), UNKNOWN)
-    by_parts = labels.ndim == 2 and isinstance(program.labels[-1], tuple)
+    by_parts = bool(program.relation) or (
+        labels.ndim == 2 and isinstance(program.labels[-1], tuple)
+    )
     if labels.shape[: 1 if by_parts else None] != (count,) or worlds.shape != (count, width):
         raise NesyError(
             f"labels must have shape ({count},), and worlds ({count}, {width}), "
@@ -107,6 +110,13 @@ def _by_index(program: Program, labels: Tensor) -> Tensor:
 
 
 def _by_parts(program: Program, parts: Tensor) -> Tensor:
+    if program.relation:
+        evenly = Factorised(
+            torch.zeros(len(parts), len(program.sizes), max(program.sizes)), program.sizes
+        )
+        if len(rows := evenly.label_log_prob(program, parts).isneginf().nonzero()):
+            raise NesyError(f"{program.name} cannot give the label of example {int(rows[0])}")
+        return parts.long()
     distinct, places = parts.double().unique(dim=0, return_inverse=True)
     spelled = [f"({', '.join(f'{x:.15g}' for x in row)})" for row in distinct.tolist()]
     found = map(label_finder(program), spelled)

@@ -29,7 +29,7 @@ class Example(NamedTuple):
     images: Tensor
     """Shape (inputs, channels, height, width), with pixels from 0 to 1, or (inputs, features)."""
     labels: Tensor
-    """An index into `program.labels`."""
+    """An index into `program.labels` or, where those are never listed, each part's value."""
     worlds: Tensor
     """The true concept values, shape (concepts,), or `UNKNOWN`."""
 
@@ -111,7 +111,7 @@ def digit_tuples(
 
 def labelled(program: Program, pool: Pool, indices: Tensor, worlds: Tensor) -> ImageTuples:
     """Examples whose labels β gives."""
-    labels = torch.tensor([program.leaf(world) for world in worlds.tolist()])
+    labels = torch.tensor(list(map(program.relation or program.leaf, worlds.tolist())))
     return ImageTuples(pool, indices, labels, worlds)
 
 

@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from nesy.distributions.circuit import circuit
 from nesy.distributions.exact import Circuit
-from nesy.distributions.labels import checked_labels
+from nesy.distributions.labels import BestLabel, checked_labels
 from nesy.distributions.logspace import draw, expected_log, log_sum
 from nesy.distributions.placement import constant, on_host
 from nesy.logic import NesyError, Program
@@ -87,6 +87,16 @@ class ConceptDistribution(ABC):
     def label_probs(self, program: Program) -> Tensor:
         """p(y|x) of every label, with no gradient. It is the quick way to the most probable."""
         return self.label_log_probs(program).detach().exp()
+
+    @torch.no_grad()
+    def best_label(self, program: Program) -> BestLabel:
+        """The most probable label. Where labels are never listed, it may not be `proved`."""
+        if not program.relation:
+            probability, labels = self.label_probs(program).max(1)
+            return BestLabel(labels, probability, torch.ones_like(labels, dtype=torch.bool))
+        labels = self._circuit(program, self.log_marginals).labels_of(self.mode)
+        probability = self.label_log_prob(program, labels).exp()
+        return BestLabel(labels, probability, probability >= 0.5)
 
     def label_log_prob(self, program: Program, labels: Tensor) -> Tensor:
         """log p(y|x) of one label per example: (batch,) to (batch,)."""

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from nesy.distributions.exact import Circuit
 from nesy.distributions.noisy import NoisyCircuit
+from nesy.distributions.parts import PartsCircuit
 from nesy.logic import Program
 
 
@@ -17,4 +18,6 @@ def circuit(program: Program, like: Tensor) -> Circuit:
 
 @lru_cache(maxsize=32)
 def _cached(program: Program, device: torch.device, dtype: torch.dtype) -> Circuit:
+    if program.relation:
+        return PartsCircuit(program, device, dtype)
     return (NoisyCircuit if program.noisy else Circuit)(program, device, dtype)

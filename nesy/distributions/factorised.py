@@ -12,8 +12,9 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from nesy.distributions.base import ConceptDistribution
-from nesy.distributions.labels import checked_labels
+from nesy.distributions.labels import BestLabel, checked_labels
 from nesy.distributions.logspace import draw, expected_log
+from nesy.distributions.parts import PartsCircuit
 from nesy.distributions.placement import constant
 from nesy.distributions.posterior import Posterior
 from nesy.logic import NesyError, Program
@@ -79,6 +80,11 @@ class Factorised(ConceptDistribution):
 
     def label_probs(self, program: Program) -> Tensor:
         return self._circuit(program, self._log_marginals).label_probs(self.marginals)
+
+    def best_label(self, program: Program) -> BestLabel:
+        if isinstance(diagram := self._circuit(program, self._log_marginals), PartsCircuit):
+            return diagram.best_label(self.marginals)
+        return super().best_label(program)
 
     def label_log_prob(self, program: Program, labels: Tensor) -> Tensor:
         own = self._log_marginals

@@ -1,16 +1,54 @@
-"""Labels as tensors. They hold indices into `program.labels`, and not the labels' values."""
+"""Labels as tensors. They hold indices into `program.labels`, or a row with each part's value."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from nesy.distributions.placement import mirrored, on_host
 from nesy.logic import NesyError, Program
+from nesy.logic.parts import Relation
 
 MISSING = -100
 """The index of an example with no label, as in `torch.nn.functional.cross_entropy`."""
+
+
+class BestLabel(NamedTuple):
+    """The most probable label of each example."""
+
+    labels: Tensor
+    probability: Tensor
+    proved: Tensor
+    """False where a search found it, and could not rule out a likelier one."""
+
+
+def same_labels(one: Tensor, other: Tensor) -> Tensor:
+    """Whether each example has one label in both, shape (batch,)."""
+    return (one == other).all(1) if one.ndim == 2 else one == other
+
+
+def from_parts(program: Program, parts: Tensor) -> Tensor:
+    """Labels of shape (batch, parts), as indices. A row that is all `MISSING` has no label."""
+    rows = on_host(parts).tolist()
+    return label_indices(
+        program, (None if set(row) == {MISSING} else _named(program, row) for row in rows)
+    )
+
+
+def _named(program: Program, row: list[int]) -> list[Any]:
+    """A part whose values have names is given by its place in its type."""
+    last, types = (
+        program.labels[-1],
+        [concept.type.values for concept in program.concepts if concept.type],
+    )
+    if not isinstance(last, tuple) or len(last) != len(row):
+        raise NesyError(
+            f"whole numbers of shape (batch, {len(row)}) are a label's parts, but "
+            f"{program.name} has labels such as {last!r}. Give soft labels as floats."
+        )
+    names = [next((values for values in types if part in values), ()) for part in last]
+    return [own[v] if 0 <= v < len(own) else v for own, v in zip(names, row, strict=True)]
 
 
 def label_indices(program: Program, values: Iterable[Any]) -> Tensor:
@@ -25,7 +63,11 @@ def label_indices(program: Program, values: Iterable[Any]) -> Tensor:
 
 
 def checked_labels(labels: Tensor, program: Program, batch: Tensor) -> Tensor:
-    """One label index for each row of `batch`, on its device. Anything else is refused."""
+    """A label for each row of `batch`, on its device, as the program's circuit takes them."""
+    if program.relation:
+        return mirrored(_checked_parts(on_host(labels), program.relation, len(batch)), batch.device)
+    if labels.ndim == 2 and not labels.is_floating_point():
+        labels = from_parts(program, labels)
     if labels.shape != (len(batch),) or labels.is_floating_point():
         raise NesyError(
             f"labels must be integers of shape ({len(batch)},), "
@@ -39,3 +81,15 @@ def checked_labels(labels: Tensor, program: Program, batch: Tensor) -> Tensor:
             f"no label has the index {MISSING}."
         )
     return mirrored(indices, batch.device)
+
+
+def _checked_parts(labels: Tensor, relation: Relation, count: int) -> Tensor:
+    if labels.shape != (shape := (count, len(relation.values))) or labels.is_floating_point():
+        raise NesyError(
+            f"labels must be integers of shape {shape}, with the value of each part, "
+            f"not {labels.dtype} of shape {tuple(labels.shape)}"
+        )
+    for part, (given, values) in enumerate(zip(labels.T.tolist(), relation.values, strict=True), 1):
+        if odd := set(given).difference(values):
+            raise NesyError(f"part {part} of the label is never {min(odd)}")
+    return labels.long()

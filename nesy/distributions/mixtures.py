@@ -145,7 +145,7 @@ class FactorisedMixture(ConceptDistribution):
     def label_log_prob(self, program: Program, labels: Tensor) -> Tensor:
         labels = on_host(checked_labels(labels, program, self.log_marginals))
         return self._mix(
-            self._parts.label_log_prob(program, labels.repeat_interleave(self._shape[1]))
+            self._parts.label_log_prob(program, labels.repeat_interleave(self._shape[1], 0))
         )
 
     def _sample(self, n: int, generator: torch.Generator | None) -> Tensor:

@@ -1,6 +1,6 @@
 """A diagram's layers, with narrow neighbours joined so that a pass takes fewer tensor steps."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import torch
@@ -26,14 +26,28 @@ class Steps(NamedTuple):
     """
     values: list[int]
     """The number of combinations of each step."""
+    children: list[Tensor]
+    """Each step's layer, shape (nodes, combinations)."""
 
     @classmethod
-    def of(cls, layers: Sequence[Tensor], order: Sequence[int], values: int) -> "Steps":
+    def of(
+        cls,
+        layers: Sequence[Tensor],
+        order: Sequence[int],
+        values: int,
+        ends: Collection[int] = (),
+        most_edges: int = JOINED_EDGES,
+    ) -> "Steps":
+        """No step goes on past a layer whose depth is in `ends`."""
         device, layers = layers[0].device, [layer.cpu() for layer in layers]
         joined: list[Tensor] = []
         groups: list[list[int]] = []
         for depth, layer in enumerate(layers):
-            if joined and joined[-1].numel() * layer.shape[1] <= JOINED_EDGES:
+            if (
+                joined
+                and depth - 1 not in ends
+                and joined[-1].numel() * layer.shape[1] <= most_edges
+            ):
                 joined[-1] = layer[joined[-1]].flatten(1)
                 groups[-1].append(depth)
             else:
@@ -47,4 +61,10 @@ class Steps(NamedTuple):
             places.append(functional.pad(found, (0, most - len(group)), value=len(order) * values))
         parents = [Parents.of(layer) for layer in joined]
         every_place = torch.cat(places).T.contiguous().to(device)
-        return cls(parents, [p.to(device) for p in parts], every_place, list(map(len, parts)))
+        return cls(
+            parents,
+            [p.to(device) for p in parts],
+            every_place,
+            list(map(len, parts)),
+            [layer.to(device) for layer in joined],
+        )

@@ -1,4 +1,4 @@
-"""Every aware model on five tasks, each with the same budget for choosing its settings."""
+"""Every aware model on four tasks, each with the same budget for choosing its settings."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,16 +10,17 @@ from nesy.training import Config
 SIZES = {"mnist-half": 2940, "mnist-even-odd": 6720}
 """rsbench's numbers of training pairs."""
 
-BEARS: dict[str, Any] = {"lr": 1e-3, "lr_decay": 0.99}
-"""The optimiser of BEARS's paper, which trains for 50 epochs."""
+BEARS: dict[str, Any] = {"lr": 5e-4, "lr_decay": 0.95, "overlap": 10, "entropy": 0, "patience": 5}
+"""Its authors' settings for DeepProbLog on MNIST. They allow 30 epochs, or 50 on mnist-even-odd."""
 
-_EPOCHS = {"xor": 20, "traffic-lights": 20, "mnist-half": 15, "mnist-even-odd": 10, "kandinsky": 4}
+_EPOCHS = {"xor": 20, "traffic-lights": 20, "mnist-half": 15, "mnist-even-odd": 10}
 _PAIRS = {"xor": 1000, "traffic-lights": 1000, **SIZES}
 _SLOW, _FAST = 1e-3, 3e-3
 
 # Where `search` had a higher label accuracy at the fast rate. No true concept had a say.
 _FAST_TASKS = ("mnist-half", "mnist-even-odd")
 _FAST_ROWS = {("traffic-lights", model) for model in ("joint", "learned-mixture", "diffusion")}
+_SLOW_ROWS: set[tuple[str, str]] = set()
 
 
 def search() -> Iterator[Config]:
@@ -29,26 +30,28 @@ def search() -> Iterator[Config]:
 
 
 def rivals() -> Iterator[Config]:
-    """The ensemble has the independent model's settings, and BEARS has its own."""
     for task in _EPOCHS:
         rows = {}
         for name, config in _tuned(task).items():
             is_fast = task in _FAST_TASKS or (task, name) in _FAST_ROWS
-            rows[name] = replace(config, lr=_FAST if is_fast else _SLOW)
+            rows[name] = replace(
+                config, lr=_FAST if is_fast and (task, name) not in _SLOW_ROWS else _SLOW
+            )
         yield from rows.values()
         yield replace(rows["independent"], model="ensemble")
-        if task != "kandinsky":
-            yield replace(rows["independent"], model="bears", epochs=50, **BEARS)
+        epochs = 50 if task == "mnist-even-odd" else 30
+        yield replace(rows["independent"], model="bears", epochs=epochs, **BEARS)
 
 
 def _tuned(task: str) -> dict[str, Config]:
-    """The joint model and BEARS list every world, and Kandinsky has too many."""
-    base = Config(Program(task), epochs=_EPOCHS[task], size=_PAIRS.get(task), lr_decay=0.9)
+    base = Config(Program(task), epochs=_EPOCHS[task], size=_PAIRS[task], lr_decay=0.9)
     rows = {"independent": base}
-    for model in ("autoregressive",) if task == "kandinsky" else ("joint", "autoregressive"):
+    for model in ("joint", "autoregressive"):
         rows[model] = replace(base, model=model, loss="uniform-kl")
     for model in ("learned-mixture", "diffusion", "remapping-mixture"):
         rows[model] = replace(base, model=model)
     if base.program.partial:
         rows["untold"] = replace(base, model="remapping-mixture", seen_worlds=False)
+        for model in ("joint", "diffusion"):
+            rows[f"{model}, told"] = replace(rows[model], within_support=True)
     return rows

@@ -24,13 +24,12 @@ class Study(NamedTuple):
 
 
 def _short(task: str, epochs: int, **settings: Any) -> Config:
-    return Config(
-        Program(task), epochs=epochs, size=baselines.SIZES.get(task), **baselines.BEARS, **settings
-    )
+    size = baselines.SIZES.get(task)
+    return Config(Program(task), epochs=epochs, size=size, lr=1e-3, lr_decay=0.99, **settings)
 
 
 def _comparison() -> Iterator[Config]:
-    """Every model of a task has one recipe: the independence paper's, or BEARS's."""
+    """Every model of a task has one recipe, which for two bits is the independence paper's."""
     recipes = (Config(Program("xor")), Config(Program("traffic-lights")), _short("mnist-half", 50))
     for recipe in recipes:
         yield recipe
@@ -84,6 +83,12 @@ def _prototypes() -> Iterator[Config]:
     yield _even_odd(lr=3e-3, concept_labels=2, labelling="plan", model="remapping-mixture")
 
 
+def _clusters() -> Iterator[Config]:
+    """With the recipe of `_prototypes`."""
+    for labelling, count in (("doubt", 20), ("doubt", 2), ("random", 2)):
+        yield _even_odd(lr=3e-3, concept_labels=count, labelling=labelling, clusters=True)
+
+
 def _field() -> Iterator[Config]:
     epochs = {
         "mnist-addition": 2,
@@ -119,6 +124,11 @@ def _addition() -> Iterator[Config]:
     yield Config(Program("four-digit-addition"), lr=1e-3, epochs=15, batch_size=8, lr_decay=0.85)
 
 
+def _long_addition() -> Iterator[Config]:
+    """The recipe of `_addition`, with batches of 4, since an example has four times the digits."""
+    yield replace(next(_addition()), program=Program("fifteen-digit-addition"), batch_size=4)
+
+
 def _scene_rows(task: str, **recipe: Any) -> tuple[Config, Config]:
     """A task with no concept labels, and with one prototype of each kind, or nine at most."""
     plain = Config(Program(task), epochs=_SCENE_EPOCHS[task], **recipe)
@@ -150,12 +160,14 @@ STUDIES = {
     "budget": Study(_budget, 5),
     "prototypes-search": Study(_prototypes_search, 1),
     "prototypes": Study(_prototypes, 5),
+    "clusters": Study(_clusters, 5),
     "field": Study(_field, 3),
     "occlusion": Study(_occlusion, 5),
     "scenes-search": Study(_scenes_search, 1),
     "scenes": Study(_scenes, 5),
     "addition-search": Study(_addition_search, 1),
     "addition": Study(_addition, 5),
+    "long-addition": Study(_long_addition, 5),
     "wild": Study(cebab.wild, 5, needs_data=True),
 }
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any, NamedTuple, NoReturn
 
-from lark import Token
+from lark import Token, Tree
 
 from nesy.logic import limits
 from nesy.logic.concepts import Concept, describe
@@ -70,7 +70,14 @@ def compile_expression(
     text: str, tree: Node, concepts: Sequence[Concept], budget: int = limits.COMPILE_EDGES
 ) -> Diagram:
     """The diagram of `tree`, which `expansion` has made from a part of `text`."""
-    return _Compiler(text, concepts, budget).run(tree)
+    return _Compiler(text, concepts, budget).run([tree])[0]
+
+
+def compile_parts(
+    text: str, trees: Sequence[Node], concepts: Sequence[Concept], budget: int
+) -> list[Diagram]:
+    """The diagram of each of `trees`. What they share is compiled once."""
+    return _Compiler(text, concepts, budget).run(trees)
 
 
 def _fault_among(results: Sequence[Any]) -> _DivisionByZero | None:
@@ -81,16 +88,18 @@ class _Compiler:
     def __init__(self, text: str, concepts: Sequence[Concept], budget: int) -> None:
         self.text, self.concepts = text, concepts
         self.builder = Builder([concept.values for concept in concepts], budget)
+        # A definition's sum is added once. Each entry holds its key's list, so no id is reused.
+        self._sums: dict[int, tuple[list[_Part], Diagram]] = {}
         self.variables = {c.name: self.builder.concept(i) for i, c in enumerate(concepts)}
         for concept in concepts:
             if concept.type and concept.type.is_numbers and not concept.type.numeric:
                 places = self.variables[concept.name]
                 self.variables[concept.name] = places.map(concept.numerals.__getitem__)
 
-    def run(self, tree: Node) -> Diagram:
-        nodes, done = upwards(tree), dict[int, _Term]()
+    def run(self, trees: Sequence[Node]) -> list[Diagram]:
+        nodes, done = upwards(Tree("all", [*trees])), dict[int, _Term]()
         uses = Counter(id(child) for node in nodes for child in operands(node))
-        for node in nodes:
+        for node in nodes[:-1]:
             terms = [done[id(child)] for child in operands(node)]
             tokens = [child for child in node.children if isinstance(child, Token)]
             done[id(node)] = _Term(self.evaluate(node, terms, tokens), node)
@@ -98,7 +107,9 @@ class _Compiler:
                 uses[key] -= 1
                 if not uses[key]:
                     del done[key]
-        diagram = self.built(done[id(tree)])
+        return [self.checked(self.built(done[id(tree)])) for tree in trees]
+
+    def checked(self, diagram: Diagram) -> Diagram:
         if fault := _fault_among(diagram.leaves):
             world = describe(self.concepts, next(diagram.worlds(lambda leaf: leaf == fault)))
             self.fail(fault.position, f"division by zero when {world}")
@@ -213,7 +224,11 @@ class _Compiler:
         return number
 
     def built(self, term: _Term) -> Diagram:
-        return self.add(term.value) if isinstance(term.value, list) else term.value
+        if not isinstance(parts := term.value, list):
+            return parts
+        if id(parts) not in self._sums:
+            self._sums[id(parts)] = parts, self.add(parts)
+        return self._sums[id(parts)][1]
 
     def number(self, term: _Term) -> Diagram:
         diagram = self.built(term)

@@ -72,3 +72,9 @@ def pointing_at(text: str, position: int, message: str, hint: str = "") -> str:
     shown = ("…" if left else "") + line[left:right] + ("…" if right < len(line) else "")
     caret = " " * (column - left + bool(left)) + "^"
     return f"{message} ({place})\n    {shown}\n    {caret}" + (f"\n{hint}" if hint else "")
+
+
+def short(text: str, width: int) -> str:
+    """`text` on one line, cut to `width`."""
+    text = " ".join(text.split())
+    return text if len(text) <= width else f"{text[: width - 1]}…"

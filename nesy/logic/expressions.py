@@ -1,16 +1,19 @@
 """An expression or a text of rules as a formula, and the orders that its shape suggests."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
+from nesy.logic import limits
 from nesy.logic.chances import marginalised
-from nesy.logic.compiler import compile_expression
+from nesy.logic.compiler import compile_expression, compile_parts
 from nesy.logic.concepts import Concept, Type
-from nesy.logic.diagram import Diagram
+from nesy.logic.diagram import Diagram, TooLargeError
 from nesy.logic.expansion import expand
 from nesy.logic.ordering import Order, by_closeness
+from nesy.logic.parts import Relation, part_by_part
 from nesy.logic.rules import read_rules
 from nesy.logic.syntax import operands, upwards
 from nesy.logic.terms import Sort, TypedNode, has_names
@@ -32,6 +35,41 @@ class Expression:
         diagram = diagram.map(partial(_by_name, sort)) if has_names(sort) else diagram
         layers = {depth: chances[own] for depth, own in enumerate(ordered) if own in chances}
         return marginalised(diagram, layers, budget) if layers else diagram
+
+    @property
+    def parts(self) -> tuple[TypedNode, ...]:
+        """Those of a label that is a flat tuple, with no chance in it. Empty for any other."""
+        parts = self._term.parts
+        nested = any(isinstance(part.sort, list) for part in parts)
+        return () if nested or read_rules(self.text).chances else parts
+
+    @property
+    def is_sum(self) -> bool:
+        """Whether its label is one sum, which could be written digit by digit."""
+        node = self._term.node
+        while node.data == "group":
+            node = operands(node)[0]
+        return bool(node.data == "sum")
+
+    @lru_cache(maxsize=8)  # noqa: B019 (equal formulas share the result)
+    def relation(self) -> Relation | None:
+        """β with a layer for each part of its label. None if that is too large in every order."""
+        places, trees = (
+            {c.name: i for i, c in enumerate(self.concepts)},
+            [p.node for p in self.parts],
+        )
+        needs = [
+            {places[str(n.children[0])] for n in upwards(t) if n.data == "name"} for t in trees
+        ]
+        for order in dict.fromkeys([part_by_part(needs, self._orders[0]), self._orders[0]]):
+            with suppress(TooLargeError):
+                ordered, budget = [self.concepts[i] for i in order], limits.COMPILE_EDGES
+                return Relation.of(compile_parts(self.text, trees, ordered, budget), order, budget)
+        return None
+
+    def spelled(self, parts: tuple[int, ...]) -> Any:
+        """A label with the names of its values."""
+        return _by_name(self._term.sort, parts)
 
     def orders(self) -> list[Order]:
         return [tuple(i for i in order if i < len(self.concepts)) for order in self._orders]

@@ -36,6 +36,12 @@ LISTED_WORLDS = 65_536
 CHANCES = 1_000_000
 """Entries in a table of p(y|c): its different rows, or a learned layer's worlds, times labels."""
 
+BEAM = 32
+"""Labels that the search for the most probable one keeps, where they are too many to list."""
+
+CLUSTERED_INPUTS = 4
+"""Inputs of an example, for the search that gives each cluster of inputs a value."""
+
 PREFIXES = 4_096
 """Partial worlds on which the autoregressive model runs its classifier, for each example. Past this
 it samples."""

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import product
 from pathlib import PurePath
-from typing import Any
+from typing import Any, cast
 
 from nesy.logic import limits
 from nesy.logic.chances import (
@@ -23,9 +23,11 @@ from nesy.logic.chances import (
 )
 from nesy.logic.concepts import Concept, ConceptList, Inputs, Types, check_world, declare, spell
 from nesy.logic.diagram import Builder, Diagram, TooLargeError, World
-from nesy.logic.errors import LimitError, NesyError
+from nesy.logic.errors import LimitError, NesyError, short
+from nesy.logic.expressions import Expression
 from nesy.logic.labels import Label, as_label, label_order
 from nesy.logic.ordering import SMALL, Formula, Order, arrange, smallest
+from nesy.logic.parts import Relation
 from nesy.logic.readers.files import as_path
 from nesy.logic.regrouping import regroup
 from nesy.logic.rounding import nearly, without_rounding
@@ -44,6 +46,22 @@ _EVERY_WORLD_SEEN = (
     "The worlds that break it count as seen. If all of your data obeys it, give the support "
     f"{SATISFYING}."
 )
+_BY_DIGITS = """
+A sum with many values can be written as a tuple of its digits, whose labels are never listed:
+    low = a0 + b0; high = a1 + b1 + low // 10; label = (high // 10, high % 10, low % 10)"""
+_FEW_PARTS = 4
+_COPIED = (
+    "name",
+    "text",
+    "concepts",
+    "compact",
+    "order",
+    "support",
+    "relation",
+    "has_rule",
+    "label_noise",
+)
+_COPIED_PRIVATE = ("_formula", "_beta", "_literal", "_source_notes", "_support_notes")
 
 
 class Program:
@@ -73,8 +91,6 @@ class Program:
     text: str
     """The expression or the rules, or the name of the file or function."""
     concepts: tuple[Concept, ...]
-    compact: Diagram
-    """β itself, with its layers in `order`. Its leaves are the labels, in order."""
     order: Order
     """The index of the concept that each layer of `compact` reads, chosen to keep it small."""
     support: Diagram
@@ -83,8 +99,9 @@ class Program:
     """The share of labels that are replaced by another label at random."""
     has_rule: bool = True
     """False where only the concepts are declared. Every label is then equally likely."""
-    _beta: Diagram
-    """`compact`, but where the rules are noisy, its leaves are `Chances`."""
+    relation: Relation | None = None
+    """Where labels are too many to list, β with a layer for each of their parts. Tensors of labels
+    then hold each part's value, and whatever needs `labels` raises a `LimitError`."""
     _literal: bool = False
     """Whether those leaves count as its labels, as they do in `outcomes`."""
     _source_notes: tuple[str, ...] = ()
@@ -134,10 +151,57 @@ class Program:
 
     def _compile(self, beta: Diagram | Formula) -> None:
         self._formula = None if isinstance(beta, Diagram) else beta
-        listed = tuple(range(len(self.concepts)))
-        self.order, diagram = (listed, beta) if isinstance(beta, Diagram) else arrange(beta)
-        self._beta = in_order(diagram)
+        parts, listed = (
+            len(beta.parts) if isinstance(beta, Expression) else 0,
+            tuple(range(len(self.concepts))),
+        )
+        # A diagram needs an edge for each label, so with more than its limit it is not even tried.
+        if parts > _FEW_PARTS and self._take_parts(limits.DIAGRAM_EDGES):
+            return
+        try:
+            self.order, diagram = (listed, beta) if isinstance(beta, Diagram) else arrange(beta)
+        except TooLargeError as error:
+            if parts and self._take_parts():
+                return
+            is_sum = isinstance(beta, Expression) and beta.is_sum
+            raise TooLargeError(f"{error}{_BY_DIGITS * is_sum}") from None
+        self.relation, self._beta = None, in_order(diagram)
         self.compact = self._labelled(self._beta)
+
+    def _take_parts(self, labels: int = 0) -> bool:
+        """Make the parts of the label layers, if that can be done and there are more `labels`."""
+        relation = cast(Expression, self._formula).relation()
+        if relation and relation.fewest_labels > labels:
+            self.relation, self.order = relation, relation.order
+        return self.relation is not None
+
+    def by_parts(self) -> Program:
+        """The same β with a `relation`, although its labels may be few enough to list."""
+        program, formula = self._seen_on(self.support), self._formula
+        if self.noisy or not (
+            isinstance(formula, Expression) and formula.parts and program._take_parts()
+        ):
+            raise NesyError(
+                "this takes exact rules of a moderate size, whose label is a flat tuple"
+            )
+        for name in ("compact", "_beta"):
+            vars(program).pop(name, None)
+        return program
+
+    @cached_property
+    def compact(self) -> Diagram:
+        """β itself, with its layers in `order`. Its leaves are the labels, in order."""
+        return self._beta
+
+    @cached_property
+    def _beta(self) -> Diagram:
+        """`compact`, but where the rules are noisy, its leaves are `Chances`."""
+        # Compiling sets both, unless it makes a relation.
+        raise LimitError(
+            f"this needs a list of the labels, and those of {short(self.name, 60)} are never "
+            "listed. It can train an independent model or an ensemble with the semantic loss, on "
+            "MNIST, tensors or an .npz. To analyse or audit it, use a shorter program of its kind."
+        )
 
     def _labelled(self, beta: Diagram) -> Diagram:
         return beta if self._literal else likeliest(beta)
@@ -148,12 +212,14 @@ class Program:
     @cached_property
     def noisy(self) -> bool:
         """Whether some world may have more than one label."""
+        if self.relation:
+            return False
         return bool(self.label_noise) or (is_noisy(self._beta) and not self._literal)
 
     @property
     def graded(self) -> bool:
         """Whether two worlds with the same likeliest label can differ in p(y|c)."""
-        return len(self._beta.leaves) > sum(map(bool, self.counts))
+        return self.noisy and len(self._beta.leaves) > sum(map(bool, self.counts))
 
     @cached_property
     def outcomes(self) -> Program:
@@ -184,7 +250,7 @@ class Program:
                 "label noise needs rules that give a label. A learned layer finds its own."
             )
         program = self._seen_on(self.support)
-        program.label_noise = check_label_noise(share, len(self.labels))
+        program.label_noise = 0.0 if share == 0 else check_label_noise(share, len(self.labels))
         if program.label_noise:
             check_table(len(self._beta.leaves), len(self.labels))
         return program
@@ -211,7 +277,7 @@ class Program:
     @cached_property
     def diagram(self) -> Diagram:
         """β with a layer for each concept in its listed order, which can be far larger."""
-        if self._formula is None or not self.reordered:
+        if self._formula is None or self.relation or not self.reordered:
             return self.compact
         try:
             listed = self._formula.compile(tuple(sorted(self.order)), limits.COMPILE_EDGES)
@@ -235,8 +301,9 @@ class Program:
 
     @cached_property
     def _smallest_beta(self) -> tuple[Order, Diagram]:
-        order, beta = smallest(self._formula) if self._formula else (self.order, self._beta)
-        return order, self._beta if order == self.order else in_order(beta)
+        own = self._beta
+        order, beta = smallest(self._formula) if self._formula else (self.order, own)
+        return order, own if order == self.order else in_order(beta)
 
     def regrouped(self, blocks: Sequence[tuple[int, ...]]) -> Program:
         """The same β and support, with a concept for each block of concepts, in that order."""
@@ -279,12 +346,8 @@ class Program:
 
     def _seen_on(self, support: Diagram) -> Program:
         program = Program.__new__(Program)
-        program.name, program.text, program.concepts = self.name, self.text, self.concepts
-        program.compact, program.order, program._formula = self.compact, self.order, self._formula
-        program.support, program._source_notes = support, self._source_notes
-        program._support_notes, program.has_rule = self._support_notes, self.has_rule
-        program._beta, program._literal = self._beta, self._literal
-        program.label_noise = self.label_noise
+        kept = vars(self).keys() & {*_COPIED, *_COPIED_PRIVATE}
+        vars(program).update({name: vars(self)[name] for name in kept}, support=support)
         return program
 
     @cached_property
@@ -390,7 +453,14 @@ class Program:
 
     def __call__(self, *world: int | str) -> Label:
         """The label of a world, given as one value per concept, by its place or its name."""
-        return self.labels[self.leaf(check_world(self.concepts, world))]
+        places = check_world(self.concepts, world)
+        return self.label_at(self.relation(places) if self.relation else self.leaf(places))
+
+    def label_at(self, entry: int | Sequence[int]) -> Label:
+        """The label that an entry of a tensor of labels stands for."""
+        if isinstance(entry, int):
+            return self.labels[entry]
+        return as_label(cast(Expression, self._formula).spelled(tuple(entry)))
 
     def leaf(self, world: Sequence[int]) -> int:
         """The index in `labels` of the label of a world, which is not checked."""
@@ -417,13 +487,14 @@ class Program:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, from which `from_dict` rebuilds the program without its source."""
-        beta: dict[str, Any] = {
-            "diagram": {"layers": self._beta.layers, "leaves": self._beta.leaves}
-        }
-        if self._formula and (self.reordered or self._beta.edges > SMALL):
-            beta = {"formula": self._formula.to_dict()}
-        elif is_noisy(self._beta):
-            beta = {"chances": beta["diagram"]}
+        beta: dict[str, Any]
+        if self._formula and (self.relation or self.reordered or self._beta.edges > SMALL):
+            beta = {"formula": self._formula.to_dict()} | (
+                {"by_parts": True} if self.relation else {}
+            )
+        else:
+            diagram = {"layers": self._beta.layers, "leaves": self._beta.leaves}
+            beta = {"chances" if is_noisy(self._beta) else "diagram": diagram}
         if self.label_noise:
             beta["label_noise"] = self.label_noise
         if not self.has_rule:
@@ -466,12 +537,13 @@ class Program:
                 program._compile(pairs.map(lambda leaf: Chances.stored(dict(leaf))))
             else:
                 program._compile(_stored(program.sizes, **data["diagram"]))
-            program.label_noise = check_label_noise(data.get("label_noise", 0), len(program.labels))
+            if "label_noise" in data:
+                program.label_noise = check_label_noise(data["label_noise"], len(program.labels))
             program.has_rule = bool(data.get("has_rule", True))
             program.support = _stored(program.sizes, **data["support"])
         except (AttributeError, LookupError, TypeError) as error:
             raise NesyError(f"not a stored program ({type(error).__name__}: {error})") from None
-        return program
+        return program.by_parts() if data.get("by_parts") else program
 
     @cached_property
     def _indices(self) -> dict[Label, int]:
@@ -480,7 +552,7 @@ class Program:
     @cached_property
     def _hash(self) -> int:
         # Numbers only: a string's hash differs between processes, and this value is pickled.
-        return hash((self.counts, self.support.layers))
+        return hash((self.relation.values if self.relation else self.counts, self.support.layers))
 
     def __hash__(self) -> int:
         return self._hash
@@ -491,6 +563,8 @@ class Program:
             return False
         if (self.concepts, self.support) != (other.concepts, other.support):
             return False
+        if self.relation or other.relation:
+            return self.relation == other.relation
         if self.noisy or other.noisy:
             alike = (self.noisy, self.label_noise) == (other.noisy, other.label_noise)
             return alike and self.outcomes == other.outcomes

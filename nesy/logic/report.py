@@ -10,6 +10,7 @@ from typing import Any
 
 from nesy.logic.awareness import Verdict
 from nesy.logic.diagram import World
+from nesy.logic.errors import short
 from nesy.logic.findings import Findings
 from nesy.logic.remappings import FAMILIES, RemappingSet
 from nesy.logic.remappings.anywhere import Anywhere
@@ -286,9 +287,3 @@ def _some(items: Iterable[str], separator: str = ", ") -> str:
 def counted(count: int, noun: str) -> str:
     """As in "1 label" and "1,024 labels"."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def short(text: str, width: int) -> str:
-    """`text` on one line, cut to `width`."""
-    text = " ".join(text.split())
-    return text if len(text) <= width else f"{text[: width - 1]}…"

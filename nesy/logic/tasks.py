@@ -45,6 +45,15 @@ colours = all_equal(pattern(c1, c2, c3), pattern(c4, c5, c6), pattern(c7, c8, c9
 label = shapes or colours"""
 
 
+def addition(digits: int) -> str:
+    """Column addition of two numbers, whose label is the digits of their sum. 0 is the units."""
+    down = range(digits - 1, -1, -1)
+    concepts = ", ".join(f"{letter}{i}" for letter in "ab" for i in down)
+    columns = "".join(f"s{i} = a{i} + b{i} + s{i - 1} // 10\n" for i in range(1, digits))
+    label = ", ".join([f"s{digits - 1} // 10", *(f"s{i} % 10" for i in down)])
+    return f"concept {concepts}: 10\ns0 = a0 + b0\n{columns}label = {label}"
+
+
 _CLE4EVR = f"""\
 type shape = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
 type colour = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
@@ -67,7 +76,7 @@ input text = food, service, ambiance, noise: opinion
 label = 1 + (3*food + 2*service + ambiance + noise) // 3"""
 
 # The first two and `crossing` are the independence paper's. The rest are rsbench's (Bortolotti et
-# al., 2024), except the long addition and `cebab`.
+# al., 2024), except the long additions and `cebab`.
 TASKS = {
     "xor": Task("a xor b"),
     "traffic-lights": Task("not a or not b"),
@@ -80,6 +89,7 @@ TASKS = {
     ),
     "mnmath": Task("(d1 + d2 == d3 + d4, d5 * d6 == d7 * d8)", 10, balanced=True),
     "four-digit-addition": Task("1000*a + 100*b + 10*c + d + 1000*e + 100*f + 10*g + h", 10),
+    "fifteen-digit-addition": Task(addition(15)),
     "driving": Task(
         "((green or follow or clear) and not (red or sign or obstacle), red or sign or obstacle)",
         concepts="green,follow,clear,red,sign,obstacle",

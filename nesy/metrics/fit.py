@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from nesy.distributions.circuit import circuit
+from nesy.distributions.labels import same_labels
 from nesy.logic import Program
 from nesy.metrics.binomial_tests import GOOD, Agreement, Score, pooled
 from nesy.metrics.classification import distinct
@@ -31,9 +32,13 @@ class LabelFit:
         A label that hangs on many concepts is harder. So a good score is what a model gets that
         misreads each concept one time in ten, and guesses whenever that changes the label.
         """
+        kept = unspoiled(deciding(program, worlds))
+        if program.relation:  # Few labels come twice, so they are judged as one.
+            return cls(
+                {0: Score(int(correct.sum()), len(correct), 0, min(GOOD, float(kept.mean())))}
+            )
         count = len(program.labels)
         totals, rights = labels.bincount(minlength=count), labels[correct].bincount(minlength=count)
-        kept = unspoiled(deciding(program, worlds))
         means = labels.bincount(kept, minlength=count) / totals.clamp_min(1)
         shown = sorted({*map(program.index, program.seen_labels), *labels.unique().tolist()})
         guess = 1 / max(2, len(shown))
@@ -108,7 +113,7 @@ def alternatives(program: Program, worlds: Tensor) -> Iterator[tuple[int, Tensor
     for concept, size in enumerate(program.sizes):
         for shift in range(1, size):
             changed[:, concept] = other = (worlds[:, concept] + shift) % size
-            yield concept, other, labels_of(changed) != labels
+            yield concept, other, ~same_labels(labels_of(changed), labels)
         changed[:, concept] = worlds[:, concept]
 
 

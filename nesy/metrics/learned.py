@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import torch
 
 from nesy.distributions.circuit import circuit
+from nesy.distributions.labels import same_labels
 from nesy.logic import Program, World
 from nesy.metrics.binomial_tests import FEW, GOOD, misread, pooled, value_scores
 from nesy.metrics.classification import confusion, distinct
@@ -86,7 +87,7 @@ def learned_remapping(predictions: Predictions, program: Program) -> Learned:
     def misreading(words: str) -> Learned:
         """Misreadings that keep the label may follow from whole worlds, too rare here to tell."""
         slipped = (predictions.mode != true).any(1)
-        kept = (labels_of(predictions.mode) == labels)[slipped].double().mean()
+        kept = same_labels(labels_of(predictions.mode), labels)[slipped].double().mean()
         if by_world or not kept >= GOOD:
             return verdict("unfit", f"no remapping: {words}")
         return verdict("unknown", "wrong concepts that keep the labels, by no clear remapping")

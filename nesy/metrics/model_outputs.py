@@ -15,6 +15,7 @@ from nesy.distributions.layered import Layered
 from nesy.logic import Program
 from nesy.logic.labels import Label
 from nesy.logic.program import SCENE
+from nesy.logic.report import counted
 from nesy.metrics.predictions import TABLE_WORLDS
 from nesy.models import ConceptDistribution
 
@@ -33,6 +34,14 @@ def world_column(world: Iterable[object]) -> str:
     return "_".join(map(str, ("world", *world)))
 
 
+def search_notes(unproved: int) -> tuple[str, ...]:
+    """Say how often the search for the most probable label may have missed it."""
+    said = (
+        f"For {counted(unproved, 'example')}, the label that was found is not proved the likeliest."
+    )
+    return (said,) * bool(unproved)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Readings:
     """One row for each example, on the CPU."""
@@ -41,7 +50,7 @@ class Readings:
     marginals: Tensor
     """Shape (examples, concepts, values)."""
     label_indices: Tensor
-    """The most probable label, as an index into `program.labels`."""
+    """The most probable label, as an index into `program.labels` or as its parts' values."""
     label_confidence: Tensor
     table: Tensor
     """The probability of each world. No columns past 256 worlds."""
@@ -60,16 +69,25 @@ class Readings:
     @torch.no_grad()
     def of(cls, batches: Iterable[ConceptDistribution], program: Program) -> Readings:
         """Collect a model's outputs."""
-        parts, learned = [], False
+        parts, learned, unproved = [], False, 0
         for concepts in batches:
             learned = isinstance(concepts, Layered)
-            best, labels = concepts.label_probs(program).max(1)
+            labels, best, proved = concepts.best_label(program)
+            unproved += int((~proved).sum())
             listed = program.world_count <= TABLE_WORLDS
             table = concepts.log_table.exp() if listed else torch.empty(len(best), 0)
             found = (concepts.marginals, labels, best.clamp_max(1), table)
             parts.append([part.cpu() for part in found])
         marginals, labels, confidence, table = map(torch.cat, zip(*parts, strict=True))
-        return cls(program, marginals, labels, confidence, table, learned=learned)
+        return cls(
+            program,
+            marginals,
+            labels,
+            confidence,
+            table,
+            notes=search_notes(unproved),
+            learned=learned,
+        )
 
     @cached_property
     def values(self) -> Tensor:
@@ -89,7 +107,7 @@ class Readings:
     @property
     def labels(self) -> list[Label]:
         """The most probable labels."""
-        return [self.program.labels[index] for index in self.label_indices.tolist()]
+        return list(map(self.program.label_at, self.label_indices.tolist()))
 
     def to_rows(self) -> list[dict[str, Any]]:
         """Plain data for JSON and CSV, which `nesy.audit` can read."""
@@ -132,7 +150,7 @@ class Readings:
         rows = zip(self.values[:most].tolist(), self.confidence.tolist(), strict=False)
         for index, (values, sure) in enumerate(rows):
             named = zip(self.program.concepts, values, sure, strict=True)
-            label = self.program.labels[self.label_indices[index]]
+            label = self.program.label_at(self.label_indices[index].tolist())
             lines.append(
                 "  ".join(f"{c.name} = {c.spell(value)} ({p:.0%})" for c, value, p in named)
                 + f"  →  label {label} ({self.label_confidence[index]:.0%})"

@@ -12,6 +12,7 @@ from torch import Tensor
 from nesy.distributions import ConceptDistribution
 from nesy.distributions.base import check_distribution
 from nesy.distributions.circuit import circuit
+from nesy.distributions.labels import same_labels
 from nesy.logic import Program, World
 from nesy.metrics.alignment import renaming_of
 from nesy.metrics.calibration import Reliability, fair_ece, reliability
@@ -63,25 +64,25 @@ class Predictions:
     log_table: Tensor
     """No columns past `TABLE_WORLDS` worlds."""
     labels: Tensor | None = None
-    """The true and the predicted label, shape (examples, 2)."""
+    """The true and the predicted label, shape (examples, 2). None where labels are never listed."""
 
     @classmethod
     @torch.no_grad()
     def of(cls, concepts: ConceptDistribution, program: Program, worlds: Tensor) -> Predictions:
         """Compare `concepts` with the true `worlds`, of shape (batch, concepts)."""
         check_distribution(concepts)
-        mode, label_probs = concepts.mode, concepts.label_probs(program)
+        mode, (answers, confidence, _) = concepts.mode, concepts.best_label(program)
         concepts.check_worlds(worlds, len(mode))
-        labels = circuit(program, label_probs).labels_of(worlds.to(mode.device))
-        listed, answers = program.world_count <= TABLE_WORLDS, label_probs.argmax(1)
+        labels = circuit(program, confidence).labels_of(worlds.to(mode.device))
+        listed = program.world_count <= TABLE_WORLDS
         parts = (
             worlds,
-            answers == labels,
+            same_labels(answers, labels),
             concepts.log_marginals,
             mode,
             concepts.log_prob(mode),
             concepts.log_table if listed else torch.empty(len(mode), 0),
-            torch.stack([labels, answers], 1),
+            *([] if program.relation else [torch.stack([labels, answers], 1)]),
         )
         return cls(*(part.detach().cpu() for part in parts))
 

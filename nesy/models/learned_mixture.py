@@ -59,7 +59,7 @@ def collision_entropy(mixture: Mixture, program: Program, labels: Tensor) -> Ten
     products = heads[:, first] + heads[:, second]
     # One pass through the diagram serves the components and their products.
     both = torch.cat([heads, products], 1)
-    repeated = mirrored(on_host(labels).repeat_interleave(both.shape[1]), heads.device)
+    repeated = mirrored(on_host(labels).repeat_interleave(both.shape[1], 0), heads.device)
     on_label = Factorised(both.flatten(0, 1), mixture.sizes).label_log_prob(program, repeated)
     singles, pairs = on_label.view(len(heads), -1).tensor_split([heads.shape[1]], 1)
     pairs = pairs + log_sum(products, 3).sum(2)

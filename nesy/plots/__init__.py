@@ -13,7 +13,7 @@ from nesy.plots.results import reliability_diagrams, seed_dots
 from nesy.plots.saving import save
 from nesy.plots.sizes import selection_curves, share_map, size_curves, two_cures
 from nesy.plots.spreads import error_spreads, margins
-from nesy.plots.studies import budget_curves, model_dots, posteriors
+from nesy.plots.studies import budget_curves, model_dots, posteriors, trade_off
 
 __all__ = [
     "accuracy_curves",
@@ -42,6 +42,7 @@ __all__ = [
     "selection_curves",
     "share_map",
     "size_curves",
+    "trade_off",
     "training_curves",
     "two_cures",
     "typical_images",

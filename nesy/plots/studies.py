@@ -1,6 +1,6 @@
 """The studies that go beyond the paper."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 import numpy as np
@@ -73,6 +73,38 @@ def budget_curves(runs: Sequence[Run], column: str = "unseen_concept_accuracy") 
     figure.update_yaxes(range=(-0.05, 1.05), tickformat=".0%", title=_axis_title(column))
     figure.update_xaxes(title="labelled images", row=len(tasks))
     return theme.finish(figure, f"Accuracy by the number of labels. {'; '.join(ends)}.")
+
+
+def trade_off(lines: Mapping[str, Sequence[Run]]) -> go.Figure:
+    """Label accuracy against concept accuracy. A line joins its runs' budgets of concept labels."""
+    if not 0 < len(lines) <= len(theme.LINES) or any(
+        r.metrics.concept_accuracy is None for runs in lines.values() for r in runs
+    ):
+        raise NesyError(
+            f"this figure takes 1 to {len(theme.LINES)} lines of runs with true concepts"
+        )
+    figure, said = theme.panels([""], 1, 340), []
+    for (name, runs), style in zip(lines.items(), theme.LINES, strict=False):
+        rows = sorted(Comparison.of(runs).rows, key=lambda row: row.runs[0].labelled)
+        x, y = (
+            [row.mean(column) for row in rows] for column in ("concept_accuracy", "label_accuracy")
+        )
+        budgets = [f"{row.runs[0].labelled:,} labelled" for row in rows]
+        figure.add_scatter(
+            x=x,
+            y=y,
+            name=theme.text(name),
+            text=budgets,
+            line={"color": style.colour, "dash": style.dash},
+            marker={"symbol": style.symbol, "size": 9},
+            hovertemplate="%{text}: %{x:.0%} of concepts, %{y:.0%} of labels",
+        )
+        said.append(f"{name}, from {x[0]:.0%} and {y[0]:.0%} to {x[-1]:.0%} and {y[-1]:.0%}")
+    figure.update_xaxes(title="concept accuracy", tickformat=".0%")
+    figure.update_yaxes(title="label accuracy", tickformat=".0%")
+    return theme.finish(
+        figure, f"Concepts and labels right, as concept labels are added: {'; '.join(said)}."
+    )
 
 
 def posteriors(runs: Sequence[Run]) -> go.Figure:

@@ -59,6 +59,13 @@ LABELLINGS = {
     "each": Style("one of each", TRUTH, "solid", "square", ""),
     "doubt": Style("by doubt", TYPICAL, "dash", "triangle-up", ""),
 }
+LINES = (
+    Style("", OTHER, "solid", "circle", ""),
+    Style("", TYPICAL, "dash", "square", ""),
+    Style("", ATYPICAL, "dashdot", "diamond", ""),
+    Style("", WRONG, "dot", "triangle-up", ""),
+)
+"""For lines that the caller names."""
 
 _AXIS = {
     "gridcolor": GRID,

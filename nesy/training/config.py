@@ -12,11 +12,12 @@ from pydantic import PlainSerializer, PlainValidator, WrapValidator
 from nesy.datasets import Occlusion
 from nesy.datasets.images import SIDE
 from nesy.datasets.synthetic import check_drawable
-from nesy.logic import LimitError, NesyError, Program
+from nesy.logic import LimitError, NesyError, Program, limits
 from nesy.models import Backbone, ConceptModel, LabelLayer, TextEncoder
 from nesy.runs.fingerprints import Fingerprint
 from nesy.settings import OF_METHODS, SETTINGS, Settings, declared
 from nesy.training.catalogue import NAMED, PRESETS, is_our_name, with_names
+from nesy.training.concept_labels.clusters import can_cluster
 from nesy.training.input_encoders import InputEncoders
 from nesy.training.methods import Method
 from nesy.training.parts import UNKNOWN, Part, unwrapped
@@ -183,7 +184,7 @@ Config.__doc__ = f"{Config.__doc__}\n" + "".join(
 def _check(config: Config) -> None:
     """Refuse parts that do not go together."""
     program, loss = config.program, config.has("loss") and config.code("loss")
-    if program.has_rule and len(program.outcomes.seen_labels) < 2:
+    if program.has_rule and not program.relation and len(program.outcomes.seen_labels) < 2:
         seen = program.seen_labels
         where = "world" if len(program.labels) < 2 else "world of the support"
         raise NesyError(
@@ -196,6 +197,11 @@ def _check(config: Config) -> None:
         raise NesyError(
             "finetune is for a timm encoder or a text model, and "
             f"{config.encoder} is always trained"
+        )
+    if config.clusters and not can_cluster(config):
+        raise NesyError(
+            f"clusters need 2 to {limits.CLUSTERED_INPUTS} inputs that carry one concept each, "
+            "and a β that is given. Otherwise use prototypes."
         )
     if config.learned:
         LabelLayer.check(program)

@@ -3,14 +3,15 @@
 From `train`, four calls lead to the loss: `fit`, `Method.train`, `Trainer.fit` and `label_loss`.
 """
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor
 
 from nesy.datasets import ImageTuples, Splits, drawn_splits
 from nesy.logic.errors import check_whole
@@ -22,6 +23,8 @@ from nesy.runs import Environment, choose_device
 from nesy.runs.devices import repeatable
 from nesy.runs.writing import Folder
 from nesy.training import defaults
+from nesy.training.concept_labels.cluster_values import as_marginals, guessed_worlds
+from nesy.training.concept_labels.clusters import Clusters, cluster, recording_features
 from nesy.training.concept_labels.prototypes import warmed_up
 from nesy.training.concept_labels.supervision import label
 from nesy.training.config import Config
@@ -32,7 +35,10 @@ from nesy.training.run import Run
 from nesy.training.scoring import score
 from nesy.training.sources import own_splits
 from nesy.training.trainer import Trainer, steps_of
-from nesy.training.trajectory import Recorder, Snapshot
+from nesy.training.trajectory import Recorder, Snapshot, in_batches
+
+_VALIDATION = 1000
+"""The most examples that early stopping looks at, where it must hold them out itself."""
 
 
 def train(
@@ -108,7 +114,12 @@ def splits_of(config: Config) -> Splits:
         data = hiding.splits(seed=config.seed)
     else:
         data = drawn_splits(config.program, seed=config.seed, balance=bool(config.balance))
-    return data.for_validation(reused=config.data is not None) if config.validation else data
+    reused = config.data is not None
+    data = data.for_validation(reused=reused) if config.validation else data
+    if config.patience and data.validation is None:
+        held = data.for_validation(reused=reused)
+        return replace(data, train=held.train, validation=held.test.head(_VALIDATION))
+    return data
 
 
 def training_examples(config: Config, data: Splits) -> ImageTuples:
@@ -128,12 +139,30 @@ def trainer_for(
     def untrained() -> ConceptModel:
         return network(config, sample_of(examples)).to(examples.device)
 
-    def trained_without_labels() -> nn.Module:
-        """A trial run, for the ways of choosing concept labels that ask a model."""
+    @cache
+    def clusters() -> Clusters:
+        """From the features of one plain network, after half of the epochs."""
+        brief = replace(config, epochs=math.ceil(config.epochs / 2))
         with torch.random.fork_rng([]):
-            return config.procedure.train(trainer(untrained, validation=validation))
+            trial = Method(brief).train(Trainer(brief, examples, untrained, loss, optimiser)).eval()
+        with recording_features(trial) as features, torch.no_grad():
+            for batch in in_batches(examples):
+                trial(batch.images)
+        return cluster(config, torch.cat(features), examples.labels.cpu())
 
-    labelled = label(config, examples, trained_without_labels)
+    def readings() -> Tensor:
+        """What the inputs are taken for with no concept labels, for the ways of choosing those."""
+        if config.clusters and config.labelling == "doubt":
+            return as_marginals(config.program, clusters(), examples, None)
+        with torch.random.fork_rng([]):
+            model = config.procedure.train(trainer(untrained, validation=validation)).eval()
+        with torch.no_grad():
+            logs = [model(batch.images).log_marginals.cpu() for batch in in_batches(examples)]
+        return torch.cat(logs).double().exp()
+
+    labelled, guessed = label(config, examples, readings), None
+    if config.procedure.needs_clusters:
+        guessed = guessed_worlds(config.program, clusters(), examples, labelled).to(examples.device)
     start = partial(warmed_up, untrained, config, labelled, optimiser)
     first = start if config.prototypes else untrained
-    return trainer(first, labelled=labelled, validation=validation)
+    return trainer(first, labelled=labelled, validation=validation, guessed=guessed)

@@ -98,7 +98,7 @@ class Predictor:
         return replace(
             readings,
             images=tuple(names),
-            notes=notes,
+            notes=(*notes, *readings.notes),
             family=self.config.matching_family,
             kinds=tuple(medium.kind for medium in self.media),
         )

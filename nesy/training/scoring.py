@@ -10,10 +10,12 @@ from torch import Tensor, nn
 
 from nesy.datasets import ImageTuples, Occlusion, Splits
 from nesy.distributions.circuit import circuit
+from nesy.distributions.labels import same_labels
 from nesy.logic import Program
 from nesy.metrics import (
     Metrics,
     Predictions,
+    Readings,
     Reliability,
     learned,
     learned_jointly,
@@ -25,9 +27,10 @@ from nesy.models.label_layer import WithLabelLayer
 from nesy.models.pretrained import Frozen
 from nesy.training.concept_labels.supervision import labelled_inputs
 from nesy.training.config import Config
-from nesy.training.trajectory import predict, predicted_labels
+from nesy.training.trajectory import in_batches, predict, predicted_labels
 
 _EMPTY = Reliability((), (), ())
+_NO_F1 = "The labels are too many to list, so there is no label F1."
 _SAMPLED = (
     "These figures are estimates from samples of each example's worlds. The most probable label is "
     "the commonest among them, and is not found exactly."
@@ -92,6 +95,9 @@ def score(
         *found.get("notes", ()),
         *_notes(config, data, metrics, best),
     ]
+    if program.relation:
+        outputs = (model(batch.images) for batch in in_batches(data.test))
+        notes += [_NO_F1, *Readings.of(outputs, program).notes]
     if not found["exact"]:
         notes.append(_SAMPLED)
     return found | {"notes": tuple(notes)}
@@ -109,7 +115,7 @@ def _best_accuracy(config: Config, test: ImageTuples) -> float:
         return 1.0
     if known:
         implied = circuit(program, known.worlds).labels_of(known.worlds)
-        return float((implied == known.labels).double().mean())
+        return float(same_labels(implied, known.labels).double().mean())
     return fmean(map(max, program.chances), program.outcomes.counts) if program.noisy else 1.0
 
 
@@ -117,10 +123,10 @@ def _notes(config: Config, data: Splits, metrics: Metrics, best: float) -> Itera
     """A fit is poor if it is under halfway from always giving the commonest label to the `best`."""
     if config.keep_best and not data.validation:
         yield "There is no validation split to choose an epoch on, so the last epoch is kept."
-    commonest = int(data.test.labels.bincount().max()) / len(data.test)
+    commonest = int(data.test.labels.unique(dim=0, return_counts=True)[1].max()) / len(data.test)
     if best < GOOD:
         yield f"With perfect concepts, β would get {best:.0%} of the test labels right."
-    if commonest > 0.99 or len(data.train.labels.unique()) < 2:
+    if commonest > 0.99 or len(data.train.labels.unique(dim=0)) < 2:
         yield (
             "Nearly every example has the same label, so the labels teach little and their "
             "accuracy shows nothing. The setting balance draws or weighs the labels evenly."
@@ -144,8 +150,9 @@ def _measure(
         if predictions.labels is not None and torch.equal(predictions.labels[:, 0], labels):
             return metrics, predictions
     answers = predicted_labels(model, program, examples)
-    right = (answers == labels).double().mean().item()
-    return replace(metrics, label_accuracy=right, label_f1=macro_f1(labels, answers)), predictions
+    right = same_labels(answers, labels).double().mean().item()
+    f1 = None if program.relation else macro_f1(labels, answers)
+    return replace(metrics, label_accuracy=right, label_f1=f1), predictions
 
 
 def _sights(

@@ -1,6 +1,5 @@
 """What a method trains with: new networks, the terms of their objective, and the training loop."""
 
-import copy
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +19,8 @@ from nesy.models import ConceptModel, LabelLayer
 from nesy.models.label_layer import WithLabelLayer
 from nesy.settings import Settings, declared
 from nesy.training.concept_labels.prototypes import ConceptLabelLoss
-from nesy.training.trajectory import in_batches, predicted_labels
+from nesy.training.stopping import BestEpoch
+from nesy.training.trajectory import in_batches
 
 
 class Batch(NamedTuple):
@@ -73,7 +73,9 @@ class Trainer:
     step: int = 0
     """Updates so far, over all the networks."""
     validation: ImageTuples | None = None
-    """Examples on which the setting `keep_best` chooses an epoch."""
+    """Examples on which the settings `keep_best` and `patience` choose an epoch."""
+    guessed: Tensor | None = None
+    """Each example's world as its inputs' clusters give it, where those were asked for."""
     _order: torch.Generator = field(default_factory=_batch_order, init=False)
 
     def __post_init__(self) -> None:
@@ -100,7 +102,8 @@ class Trainer:
             loss = partial(network.objective, loss)  # This model adds to the loss, or replaces it.
 
         def label_loss(batch: Batch) -> Tensor:
-            value = loss(batch.concepts, self.program, batch.labels)
+            told = settings.within_support and losses.told_the_support(self.program, batch.labels)
+            value = loss(batch.concepts, *told or (self.program, batch.labels))
             _check_loss(value, batch, weighed=weights is not None)
             return value if weights is None else value * weights[batch.labels]
 
@@ -112,6 +115,13 @@ class Trainer:
         if self.labelled:
             supervised = ConceptLabelLoss(settings, self.labelled)
             terms.append(Term("concept labels", lambda batch: supervised(batch.network)))
+        if (guessed := self.guessed) is not None:
+
+            def guesses(batch: Batch) -> Tensor:
+                return losses.concept_supervision(batch.concepts, guessed[batch.rows])
+
+            # They only lead the way. The labels then correct what the clusters got wrong.
+            terms.append(Term("clusters", guesses, until=self.steps // 2))
         return [term for term in terms if term.weight]
 
     objective = terms  # Its released name.
@@ -128,7 +138,8 @@ class Trainer:
         whole = trained if whole is None else self.with_layer(whole)
         if first == 0:
             self.observe(whole, 0)
-        optimiser, best, kept = self.optimiser(trained.train().parameters()), 0, None
+        optimiser = self.optimiser(trained.train().parameters())
+        best = BestEpoch(settings, trained, self.validation)
         for epoch in range(settings.epochs):
             batches = self.shuffle().split(settings.batch_size)
             for rows, images in zip(batches, self.examples.batches(batches), strict=True):
@@ -142,12 +153,9 @@ class Trainer:
                 update(optimiser, loss, settings.rate(epoch))
                 self.step += 1
                 self.observe(whole, self.step)
-            if settings.keep_best and self.validation:
-                answers = predicted_labels(trained, settings.program, self.validation)
-                if (right := int((answers == self.validation.labels.cpu()).sum())) >= best:
-                    best, kept = right, copy.deepcopy(trained.state_dict())
-        if kept:
-            trained.load_state_dict(kept)
+            if best.should_stop():
+                break
+        best.restore()
         if self.layer:
             self.layer.requires_grad_(False).zero_grad()
 
@@ -168,7 +176,7 @@ class Trainer:
         """Weights with a mean of 1, under which every label counts the same in a user's data."""
         if not (self.settings.balance and self.settings.data):
             return None
-        counts = self.examples.labels.cpu().bincount()
+        counts = self.examples.labels.cpu().bincount(minlength=len(self.program.labels))
         weights = counts.sum() / (counts.count_nonzero() * counts.clamp_min(1))
         return weights.to(self.examples.device)
 
@@ -198,7 +206,7 @@ def entropy_term(weight: float, until: float = math.inf) -> Term:
 
 
 def _check_loss(value: object, batch: Batch, weighed: bool) -> None:
-    if not isinstance(value, Tensor) or value.shape not in ((), batch.labels.shape):
+    if not isinstance(value, Tensor) or value.shape not in ((), batch.labels.shape[:1]):
         found = f"shape {(*value.shape,)}" if isinstance(value, Tensor) else repr(value)
         raise NesyError(f"a loss must return a tensor of shape (batch,), and not {found}")
     if weighed and not value.ndim:

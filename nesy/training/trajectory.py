@@ -145,7 +145,7 @@ def predict(model: nn.Module, program: Program, examples: ImageTuples) -> Predic
 @torch.no_grad()
 def predicted_labels(model: nn.Module, program: Program, examples: ImageTuples) -> Tensor:
     """Each example's most probable label, on the CPU. It needs no true concepts."""
-    answers = (model.eval()(x).label_probs(program).argmax(1) for x, _, _ in in_batches(examples))
+    answers = (model.eval()(x).best_label(program).labels for x, _, _ in in_batches(examples))
     return torch.cat(list(answers)).cpu()
 
 

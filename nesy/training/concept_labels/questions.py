@@ -9,12 +9,17 @@ import torch
 from nesy.datasets.arrays import is_archive
 from nesy.datasets.tables import read_table
 from nesy.logic import NesyError
-from nesy.logic.errors import check_whole
-from nesy.logic.report import counted, short
+from nesy.logic.errors import check_whole, short
+from nesy.logic.report import counted
 from nesy.runs.writing import Folder
 from nesy.training.concept_labels.active_learning import doubts
+from nesy.training.concept_labels.cluster_values import as_marginals
+from nesy.training.concept_labels.clusters import can_cluster, cluster, recording_features
 from nesy.training.concept_labels.supervision import labelled_inputs
 from nesy.training.predictor import Predictor
+
+_ENOUGH = 100
+"""Examples for each value, below which clusters are not to be relied on."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,8 @@ class Questions:
     questions: tuple[Question, ...]
     labelled: int
     """Training inputs that the table labels already."""
+    clustered: bool = False
+    """Whether the readings are those of clusters of inputs, which then carry each answer."""
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, for JSON."""
@@ -53,15 +60,20 @@ class Questions:
     def __repr__(self) -> str:
         if not self.questions:
             return "Every training input of this table is labelled already."
+        total = self.labelled + len(self.questions)
+        flag, reader = (
+            ("--clusters", "Its cluster is taken for")
+            if self.clustered
+            else ("--prototypes", "The model reads")
+        )
         lines = [
             f"{q.where}: fill in {', '.join(q.columns)}.\n"
-            f"  The model reads {', '.join(q.reading)}. {q.reason}"
+            f"  {reader} {', '.join(q.reading)}. {q.reason}"
             for q in self.questions
         ]
-        total = self.labelled + len(self.questions)
         advice = (
             f"The table labels {counted(self.labelled, 'training input')} so far. Add these, and "
-            f"train again with the same seed\nand --concept-labels {total} --prototypes."
+            f"train again with the same seed\nand --concept-labels {total} {flag}."
         )
         return "\n".join([*lines, "", advice])
 
@@ -85,8 +97,12 @@ def next_labels(
     columns = config.features, config.label, bool(predictor.media)
     read = read_table(program, path, config.side, config.seed, progress, *columns)
     examples, blocks = read.splits.train, [list(block) for block in program.inputs.values()]
-    readings = predictor.predict(path, progress=progress)
+    with recording_features(predictor.model) as features:
+        readings = predictor.predict(path, progress=progress)
     marginals = readings.marginals[read.training_rows]
+    if clustered := can_cluster(config) and len(examples) >= _ENOUGH * max(program.sizes):
+        clusters = cluster(config, torch.cat(features)[read.training_rows], examples.labels)
+        marginals = as_marginals(program, clusters, examples, examples)
     known = torch.stack([(examples.worlds[:, block] >= 0).any(1) for block in blocks], 1)
 
     questions = []
@@ -110,4 +126,4 @@ def next_labels(
                 text=shown if is_text else None,
             )
         )
-    return Questions(tuple(questions), labelled_inputs(program, examples))
+    return Questions(tuple(questions), labelled_inputs(program, examples), clustered)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import torch
-from torch import nn
+from torch import Tensor
 
 from nesy.datasets import ImageTuples
 from nesy.datasets.tuples import UNKNOWN
@@ -14,13 +14,12 @@ from nesy.logic import NesyError, Program, analyse
 from nesy.logic.layout import input_kinds
 from nesy.training.concept_labels.active_learning import doubts, in_turn
 from nesy.training.config import Config
-from nesy.training.trajectory import in_batches
 
 
-def label(config: Config, examples: ImageTuples, unaided: Callable[[], nn.Module]) -> ImageTuples:
+def label(config: Config, examples: ImageTuples, unaided: Callable[[], Tensor]) -> ImageTuples:
     """The examples that get concept labels, with every other value `UNKNOWN`.
 
-    `unaided` trains the model with none, for a choice by entropy or by doubt.
+    `unaided` gives the marginals of a model that has none, for a choice by entropy or by doubt.
     """
     worlds, rng = examples.worlds.cpu(), random.Random(f"labels {config.seed}")
     given = torch.zeros_like(worlds, dtype=torch.bool)
@@ -38,7 +37,7 @@ def label(config: Config, examples: ImageTuples, unaided: Callable[[], nn.Module
 
 
 def _inputs(
-    config: Config, examples: ImageTuples, rng: random.Random, unaided: Callable[[], nn.Module]
+    config: Config, examples: ImageTuples, rng: random.Random, unaided: Callable[[], Tensor]
 ) -> list[tuple[int, int]]:
     """The example and the place of each input to label. That labels all the concepts it carries."""
     program, width = config.program, len(config.program.sizes)
@@ -65,10 +64,7 @@ def _inputs(
         places = in_turn(piles.values())
     _check_supply(config.concept_labels, len({images[place] for place in places}), where)
     if config.labelling in ("entropy", "doubt"):
-        model = unaided().eval()
-        with torch.no_grad():
-            logs = [model(batch.images).log_marginals.cpu() for batch in in_batches(examples)]
-        marginals = torch.cat(logs).double().exp()
+        marginals = unaided()
     if config.labelling == "entropy":
         places.sort(key=marginals.xlogy(marginals).sum(2).flatten().tolist().__getitem__)
     elif config.labelling == "doubt":

@@ -13,7 +13,7 @@ from nesy.training.trainer import Batch, Term, Trainer
 
 class BearsMethod(EnsembleMethod):
     combined = Bears
-    uses = ("members",)
+    uses = ("members", "overlap")
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -34,4 +34,4 @@ class BearsMethod(EnsembleMethod):
         def overlap(batch: Batch) -> Tensor:
             return last.overlap(batch.concepts, marginals[batch.rows], batch.labels)
 
-        return [*terms, Term("overlap", overlap)]
+        return [*terms, Term("overlap", overlap, self.settings.overlap)]

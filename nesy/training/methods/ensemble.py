@@ -1,7 +1,7 @@
 """A deep ensemble: networks that are trained in turn, from their own first weights."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
@@ -12,7 +12,7 @@ from nesy.training.trainer import Term, Trainer
 
 class EnsembleMethod(Method):
     combined: type[Ensemble] = Ensemble
-    uses = ("members",)
+    uses: ClassVar[tuple[str, ...]] = ("members",)
 
     @property
     def networks(self) -> int:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import torch
 from pydantic import TypeAdapter
@@ -15,6 +15,7 @@ from nesy.logic import NesyError, Program
 from nesy.models import ConceptDistribution, ConceptModel, RemappingMixture
 from nesy.models.remapping_table import USED, RemappingTable, check_mixable
 from nesy.settings import Settings, declared
+from nesy.training.concept_labels.clusters import can_cluster
 from nesy.training.methods.single import Method, check_factorised
 from nesy.training.trainer import Trainer, entropy_term
 
@@ -35,9 +36,17 @@ class RemappingMethod(Method):
             )
         check_mixable(settings.program)
 
+    @property
+    def needs_clusters(self) -> bool:
+        settings = self.settings
+        return settings.clusters or (
+            settings.unmerge and not settings.seen_worlds and can_cluster(settings)
+        )
+
     def train(self, trainer: Trainer) -> nn.Module:
         check_factorised(network := trainer.network(), trainer, "a remapping-mixture")
-        train = self._told if self.settings.seen_worlds else self._untold
+        untold = self._from_readings if trainer.guessed is None else self._from_clusters
+        train = self._told if self.settings.seen_worlds else untold
         return train(trainer, network).to(trainer.examples.device)
 
     def _told(self, trainer: Trainer, network: ConceptModel) -> RemappingMixture:
@@ -54,13 +63,25 @@ class RemappingMethod(Method):
         trainer.fit(network, terms)
         return RemappingMixture.over(table, network, trainer.images())
 
-    def _untold(self, trainer: Trainer, network: ConceptModel) -> RemappingMixture:
+    def _from_clusters(self, trainer: Trainer, network: ConceptModel) -> RemappingMixture:
+        """The network learns to read the clusters' values, so their worlds are its support."""
+        settings, program = self.settings, _seen_in(cast(Tensor, trainer.guessed), trainer)
+        trainer.fit(network, trainer.terms(network))
+        labelled = trainer.labelled.worlds.cpu() if trainer.labelled else None
+        table = RemappingTable.of(program, settings.family, seed=settings.seed, labelled=labelled)
+        mixture = RemappingMixture.over(table, network, trainer.images())
+        mixture.merged = mixture.merged or table.incomplete
+        return mixture
+
+    def _from_readings(self, trainer: Trainer, network: ConceptModel) -> RemappingMixture:
         """The network's readings give the support. Concept labels then choose among remappings."""
         settings = self.settings
         terms = [term for term in trainer.terms(network) if term.name != "concept labels"]
         spread = [entropy_term(SPREAD, trainer.steps // 2)] if settings.unmerge else []
         trainer.fit(network, [*terms, *spread])
-        table = RemappingTable.of(_as_read(network, trainer), settings.family, seed=settings.seed)
+        with torch.no_grad():
+            read = torch.cat([network.eval()(images).mode for images in trainer.images()])
+        table = RemappingTable.of(_seen_in(read, trainer), settings.family, seed=settings.seed)
         mixture = RemappingMixture.over(table, network, trainer.images())
         # With no list to check against, training is taken to show every value.
         mixture.merged = table.incomplete
@@ -98,15 +119,13 @@ def _in_support(
     return (value + (within - anywhere)) * upload(seen, value.device)
 
 
-@torch.no_grad()
-def _as_read(network: nn.Module, trainer: Trainer) -> Program:
-    """β, with the worlds that `network` often reads in training as its support.
+def _seen_in(read: Tensor, trainer: Trainer) -> Program:
+    """β, with the worlds that are often `read` in training as its support.
 
     A reading that misses its example's label is a slip, and is left out.
     """
     program = trainer.settings.program
-    read = torch.cat([network.eval()(images).mode for images in trainer.images()]).tolist()
-    pairs = zip(read, trainer.examples.labels.tolist(), strict=True)
+    pairs = zip(read.tolist(), trainer.examples.labels.tolist(), strict=True)
     counts = Counter(tuple(world) for world, label in pairs if program.leaf(world) == label)
     often = [world for world, n in counts.items() if n * len(counts) >= USED * counts.total()]
     return program.seen_only_on(often) if often else program.with_support(None)

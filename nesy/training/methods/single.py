@@ -31,6 +31,11 @@ class Method:
         """How many are trained."""
         return 1
 
+    @property
+    def needs_clusters(self) -> bool:
+        """Whether its trainer must come with `guessed` worlds."""
+        return self.settings.clusters
+
     def train(self, trainer: Trainer) -> nn.Module:
         """The trained model, which maps inputs to a `ConceptDistribution`."""
         network = trainer.network()

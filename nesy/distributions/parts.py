@@ -1,0 +1,115 @@
+"""Sums over worlds where the label's parts are layers of the diagram, and no label is listed."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from nesy.distributions.exact import Circuit
+from nesy.distributions.labels import BestLabel
+from nesy.distributions.placement import on_host, upload
+from nesy.distributions.steps import Steps
+from nesy.logic import Program, limits
+from nesy.logic.parts import DEAD, ROOT, Relation
+
+_JOINED_EDGES = 400
+
+
+class PartsCircuit(Circuit):
+    """Labels have shape (batch, parts), and hold each part's value."""
+
+    @torch.inference_mode(False)
+    def __init__(self, program: Program, device: torch.device, dtype: torch.dtype) -> None:
+        assert program.relation
+        self.program, self.device, self.dtype = program, device, dtype
+        self.relation: Relation = program.relation
+        self.levels = [
+            torch.tensor(level.children, device=device) for level in self.relation.levels
+        ]
+        self.values = [torch.tensor(values, device=device) for values in self.relation.values]
+
+    def labels_of(self, worlds: Tensor) -> Tensor:
+        nodes, found = torch.full_like(worlds[..., 0], ROOT), {}
+        for is_part, place, children in self._levels():
+            if is_part:
+                nodes, chosen = children[nodes].max(-1)
+                found[place] = self.values[place][chosen]
+            else:
+                nodes = children[nodes, worlds[..., place]]
+        return torch.stack([found[part] for part in sorted(found)], -1)
+
+    def log_likelihood(self, worlds: Tensor, labels: Tensor) -> Tensor:
+        return (self.labels_of(worlds) == labels).all(-1).to(self.dtype).log()
+
+    @torch.no_grad()
+    def best_label(self, marginals: Tensor) -> BestLabel:
+        """A beam search over the parts, which sums over the worlds exactly.
+
+        No label is likelier than its first parts are. So the best one that is found is proved to be
+        the best of all if nothing that the beam dropped was likelier.
+        """
+        count, found = len(marginals), dict[int, Tensor]()
+        # The mass at each node, for each hypothesis. It is rescaled at each part, to stay in range.
+        mass = marginals.new_tensor([0, 1]).expand(count, 1, 2)
+        scale, dropped = marginals.new_zeros(count), marginals.new_full((count,), -torch.inf)
+        widths = [*map(len, self.levels[1:]), 2]
+        for (is_part, place, children), width in zip(self._levels(), widths, strict=True):
+            values = children.shape[1]
+            if not is_part:
+                flows = (mass[..., None] * marginals[:, None, None, place, :values]).flatten(2)
+                mass = flows.new_zeros(*mass.shape[:2], width).index_add_(
+                    2, children.flatten(), flows
+                )
+                continue
+            targets, chosen = children.max(1)
+            split = mass.new_zeros(*mass.shape[:2], values * width)
+            split = split.index_add_(2, chosen * width + targets, mass).view(count, -1, width)
+            split[..., DEAD] = 0
+            totals, ranked = split.sum(2).sort(descending=True)
+            if totals.shape[1] > limits.BEAM:
+                dropped = dropped.maximum(scale + totals[:, limits.BEAM].log())
+            kept = ranked[:, : limits.BEAM]
+            found = {part: earlier.gather(1, kept // values) for part, earlier in found.items()}
+            found[place] = self.values[place][kept % values]
+            mass = split.take_along_dim(kept[..., None], 1) / totals[:, :1, None]
+            scale = scale + totals[:, 0].log()
+        labels = torch.stack([found[part][:, 0] for part in sorted(found)], 1)
+        return BestLabel(labels, scale.exp(), scale >= dropped)
+
+    def _levels(self) -> Iterator[tuple[bool, int, Tensor]]:
+        for (is_part, place, _), children in zip(self.relation.levels, self.levels, strict=True):
+            yield is_part, place, children
+
+    @cached_property
+    def _layer_of(self) -> list[int]:
+        return [self.relation.order.index(concept) for concept in range(len(self.program.sizes))]
+
+    @cached_property
+    def _following(self) -> list[list[tuple[int, Tensor]]]:
+        """For each concept's layer, the parts that are read straight after it, and their layers."""
+        found: list[list[tuple[int, Tensor]]] = []
+        for is_part, place, children in self._levels():
+            found[-1].append((place, children)) if is_part else found.append([])
+        return found
+
+    @cached_property
+    @torch.inference_mode(False)
+    def _steps(self) -> Steps:
+        layers = [children for is_part, _, children in self._levels() if not is_part]
+        ends = [depth for depth, parts in enumerate(self._following) if parts]
+        return Steps.of(layers, self.relation.order, max(self.program.sizes), ends, _JOINED_EDGES)
+
+    def _sliced(self, labels: Tensor) -> list[Tensor]:
+        """The diagram of each example's label: its parts' layers are folded into the concepts'."""
+        pairs = zip(self.relation.values, on_host(labels).T.contiguous(), strict=True)
+        places = torch.stack(
+            [torch.searchsorted(torch.tensor(values), own) for values, own in pairs]
+        )
+        places, sliced, depth = upload(places, self.device)[:, :, None, None], [], -1
+        for children, read in zip(self._steps.children, self._steps.parts, strict=True):
+            depth += read.shape[1]
+            for part, layer in self._following[depth]:
+                children = layer[children, places[part]]
+            sliced.append(children.expand(len(labels), -1, -1))
+        return sliced
