@@ -2,10 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: book serve lint quick test test-site install clean
+.PHONY: book labs pdf serve lint quick test test-site install clean
 
 book: install
 	$(BIN)/python book/_support/build.py
+
+labs: install
+	$(BIN)/python book/_support/labs.py
+
+# It prints the site as it was last built.
+pdf: install _build/html/.nojekyll
+	$(BIN)/python book/_support/pdf.py
+
+_build/html/.nojekyll:
+	$(MAKE) book
 
 serve:
 	$(PYTHON) -m http.server --bind 127.0.0.1 --directory _build/html 8000

@@ -1,15 +1,17 @@
 format: jb-book
 root: index
 parts:
-  - caption: Try it
+  - caption: Try it, or teach it
     chapters:
       - file: playground
+      - file: teaching
   - caption: Reasoning shortcuts
     numbered: 1
     chapters:
       - file: predictors
       - file: xor
       - file: awareness
+      - file: scratch
       - file: calibration
       - file: theory
       - file: census

@@ -7,12 +7,26 @@ document.addEventListener("DOMContentLoaded", () => {
     const page = new DOMParser().parseFromString(source, "text/html");
     const part = (anchor && page.getElementById(anchor.slice(1))) || page.querySelector(".bd-article");
     if (!part) return "";
+    if (part.matches(".glossary dt")) part.append(": ", part.nextElementSibling);
+    for (const formula of part.querySelectorAll(".math")) formula.replaceWith("…");
     for (const node of part.querySelectorAll(UNREAD)) node.remove();
     for (const node of part.querySelectorAll(BLOCKS)) {
       node.before(" ");
       node.after(" ");
     }
-    return part.textContent.replace(/\\[()[\]]/g, "").replace(/\s+/g, " ");
+    return part.textContent.replace(/\s+/g, " ");
+  };
+
+  // A word of the glossary, or its plural, leads first to its definition.
+  const search = Search._performSearch;
+  Search._performSearch = (query, ...terms) => {
+    const singular = (word) => word.trim().toLowerCase().replace(/s$/, "");
+    const found = search(query, ...terms);
+    const [term, [[page, anchor]] = [[]]] = Object.entries(Search._index.indexentries).find(([name, [[, id]]]) => id.startsWith("term-") && singular(name) === singular(query)) ?? [];
+    if (!term) return found;
+    const { docnames, filenames, titles } = Search._index;
+    // Sphinx shows the list from its end.
+    return [...found.filter(([name]) => name !== docnames[page]), [docnames[page], titles[page], `#${anchor}`, null, Infinity, filenames[page], "index"]];
   };
 
   // It looks for each word's stem, and "entropi" is nowhere in "entropy".

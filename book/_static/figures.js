@@ -29,11 +29,18 @@
     // When the window is resized, plotly forgets the layout's height and takes its box's.
     plot.style.height = `${layout.height}px`;
     await Plotly.newPlot(plot, { data, frames, layout: applyTheme(layout), config: CONFIG });
+    makeScalable(plot);
+    plot.on("plotly_afterplot", () => makeScalable(plot));
     const restyle = () => {
       if (plot.layout.font.color !== getComputedStyle(document.body).color) Plotly.react(plot, plot.data, applyTheme(plot.layout), CONFIG);
     };
     new MutationObserver(restyle).observe(document.documentElement, { attributeFilter: ["data-theme"] });
     block.dataset.drawn = "true";
+  }
+
+  // A view box lets the drawing shrink to the paper's width.
+  function makeScalable(plot) {
+    for (const drawing of plot.querySelectorAll(".main-svg")) drawing.setAttribute("viewBox", `0 0 ${drawing.getAttribute("width")} ${drawing.getAttribute("height")}`);
   }
 
   const pause = () => new Promise((resume) => setTimeout(resume));

@@ -22,6 +22,7 @@ BRANCH = "gh-pages"
 SERVED = "http://127.0.0.1:8000/"
 """Where `make serve` shows the book."""
 
+_SETUP = Path(__file__).with_name("setup_cell.py")
 _UNSET = 'REPOSITORY = ""'
 _ON_GITHUB = r"(?:(?:.*[/@])?github\.com[/:])"
 _NAME = r"([\w-]+/[\w.-]+?)(?:\.git)?/?"
@@ -76,12 +77,14 @@ def write_runnable(source: Path, target: Path, repository: str | None) -> None:
     for cell in notebook.cells:
         # Code cells too, since they write the prose that has computed figures.
         cell.source = make_absolute(cell.source, source.parent, site, chapter)
-        if address and "setup" in cell.metadata.get("tags", []):
-            cell.source = cell.source.replace(_UNSET, f"REPOSITORY = {json.dumps(address)}")
     if any(_TRAINS.search(cell.source) for cell in notebook.cells if cell.cell_type == "code"):
         notebook.metadata["accelerator"] = "GPU"
     note = _how_to_run(address, f"{site}{source.stem}.html")
-    notebook.cells.insert(0, nbformat.v4.new_markdown_cell(note, id="how-to-run"))
+    setup = _SETUP.read_text("utf-8").replace(_UNSET, f"REPOSITORY = {json.dumps(address or '')}")
+    notebook.cells[:0] = [
+        nbformat.v4.new_markdown_cell(note, id="how-to-run"),
+        nbformat.v4.new_code_cell(setup.strip(), id="setup", metadata={"tags": ["setup"]}),
+    ]
     target.parent.mkdir(exist_ok=True)
     nbformat.write(notebook, target)
 
@@ -98,7 +101,7 @@ def _how_to_run(address: str | None, page: str) -> str:
     served = ", which `make book serve` shows on your machine" if page.startswith(SERVED) else ""
     return (
         f"> **To run this notebook,** choose *Run all* in Colab or JupyterLab. {setup} "
-        f"The cell after that one has the settings to change. Links lead to [the book]({page})"
+        f"A later cell has the settings to change. Links lead to [the book]({page})"
         f"{served}."
     )
 

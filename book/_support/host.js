@@ -54,7 +54,7 @@ function python(say, root) {
     return new Promise((resolve) => {
       const timer = setTimeout(() => {
         worker.terminate();
-        resolve({ error: "This program is too heavy for the page, and was cut off. The command nesy analyse allows it more time." });
+        resolve({ error: "This program is too heavy for the page, and was cut off. The command nesy analyse allows it more time.", limit: true });
         boot();
       }, PATIENCE);
       worker.onmessage = ({ data }) => (clearTimeout(timer), resolve(data.answer));
@@ -110,7 +110,7 @@ function fromLink(choices) {
 function editorHost(block) {
   const missing = whyNoPython();
   const notes = { python: missing ? `${missing} ${OFFLINE}` : "", link: "" };
-  let editor, engine, linked, address, written;
+  let editor, engine, address, written;
   const say = (changes) => editor.say(Object.values(Object.assign(notes, changes)).join(" ").trim());
   const mangled = () => {
     editor.restore({});
@@ -126,14 +126,15 @@ function editorHost(block) {
     }
   };
 
-  function openLink() {
-    linked = fromLink(editor.choices);
+  function openLink(event) {
+    const linked = fromLink(editor.choices);
     if (linked === null) return mangled();
     // After a jump to a heading, the address goes back to holding the program.
     if (!linked) return address && setTimeout(write);
     const { train, ...state } = linked;
     editor.restore({ family: null, learned: false, ...state });
     if (train) editor.train();
+    if (event) block.scrollIntoView();
   }
 
   async function answerTo(question) {
@@ -157,13 +158,7 @@ function editorHost(block) {
       addEventListener("hashchange", openLink);
       openLink();
     },
-    async ask(question) {
-      const fromAddress = linked?.program === question.state.program;
-      linked = undefined;
-      const answer = await answerTo(question);
-      if (fromAddress && answer.error && !answer.state && engine?.isReady()) setTimeout(mangled);
-      return answer;
-    },
+    ask: answerTo,
     save(state) {
       const untouched = toLink(state) === toLink(editor.first);
       if (!untouched) say({ link: "" });

@@ -10,8 +10,14 @@ from nesy.training import Config
 SIZES = {"mnist-half": 2940, "mnist-even-odd": 6720}
 """rsbench's numbers of training pairs."""
 
-BEARS: dict[str, Any] = {"lr": 5e-4, "lr_decay": 0.95, "overlap": 10, "entropy": 0, "patience": 5}
-"""Its authors' settings for DeepProbLog on MNIST. They allow 30 epochs, or 50 on mnist-even-odd."""
+# The settings of BEARS's authors for DeepProbLog on these two tasks.
+_AUTHORS = {"lr": 5e-4, "lr_decay": 0.95, "overlap": 10, "entropy": 0, "patience": 5}
+_BEARS: dict[str, dict[str, Any]] = {
+    "mnist-half": {**_AUTHORS, "epochs": 30},
+    "mnist-even-odd": {**_AUTHORS, "epochs": 50},
+}
+# They give none for two bits, where an overlap of 10 keeps members from fitting Traffic Lights.
+_BEARS_ON_BITS: dict[str, Any] = {"lr": 1e-3, "lr_decay": 0.99, "epochs": 50}
 
 _EPOCHS = {"xor": 20, "traffic-lights": 20, "mnist-half": 15, "mnist-even-odd": 10}
 _PAIRS = {"xor": 1000, "traffic-lights": 1000, **SIZES}
@@ -20,7 +26,6 @@ _SLOW, _FAST = 1e-3, 3e-3
 # Where `search` had a higher label accuracy at the fast rate. No true concept had a say.
 _FAST_TASKS = ("mnist-half", "mnist-even-odd")
 _FAST_ROWS = {("traffic-lights", model) for model in ("joint", "learned-mixture", "diffusion")}
-_SLOW_ROWS: set[tuple[str, str]] = set()
 
 
 def search() -> Iterator[Config]:
@@ -34,13 +39,10 @@ def rivals() -> Iterator[Config]:
         rows = {}
         for name, config in _tuned(task).items():
             is_fast = task in _FAST_TASKS or (task, name) in _FAST_ROWS
-            rows[name] = replace(
-                config, lr=_FAST if is_fast and (task, name) not in _SLOW_ROWS else _SLOW
-            )
+            rows[name] = replace(config, lr=_FAST if is_fast else _SLOW)
         yield from rows.values()
         yield replace(rows["independent"], model="ensemble")
-        epochs = 50 if task == "mnist-even-odd" else 30
-        yield replace(rows["independent"], model="bears", epochs=epochs, **BEARS)
+        yield replace(rows["independent"], model="bears", **_BEARS.get(task, _BEARS_ON_BITS))
 
 
 def _tuned(task: str) -> dict[str, Config]:

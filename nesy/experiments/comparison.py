@@ -24,8 +24,8 @@ from nesy.settings import SETTINGS
 from nesy.training import Config, Run
 
 COLUMNS = {
-    "label_accuracy": "Labels",
-    "concept_accuracy": "Concepts",
+    "label_accuracy": "Labels right",
+    "concept_accuracy": "Concepts right",
     "aligned_concept_accuracy": "Renamed",
     "concept_ece": "ECE",
     "concept_fair_ece": "Fair ECE",

@@ -51,7 +51,12 @@ def is_bimodal(runs: Iterable[Run], metric: str) -> bool:
 
     The mean then describes no run, and the test can tell it from nothing that lies between.
     """
-    of_concepts = not metric.startswith(("label", "training"))
+    runs, of_concepts = list(runs), not metric.startswith(("label", "training"))
+    # Runs that hedge near a tie can split in this way too, in their accuracy alone.
+    if metric == "concept_accuracy":
+        shares = [run.metrics.concept_accuracy for run in runs]
+        if {None if x is None else round(x * 5) for x in shares} == {0, 5}:
+            return True
     return of_concepts and {run.learned.kind for run in runs} == {"truth", "shortcut"}
 
 
@@ -68,7 +73,7 @@ def ranking_warnings(unranked: Iterable[str], split: Iterable[str]) -> list[str]
         )
     if rows := "; ".join(dict.fromkeys(split)):
         warnings.append(
-            "‡ Some seeds learn the true concepts and the rest a shortcut, so no run is like the "
+            "‡ Some seeds read the true concepts and the rest a shortcut, so no run is like the "
             f"mean, and it is never marked as best: {rows}."
         )
     return warnings

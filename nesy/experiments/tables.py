@@ -63,7 +63,9 @@ class Tabular(ABC):
 
     def _repr_html_(self) -> str:
         notes = (f"<p>{escape(note)}</p>" for note in self._warnings())
-        return "".join([*map(_html, self._sheets()), *notes])
+        tables = "".join(map(_html, self._sheets()))
+        key = "<p>† The paper’s figure is further from ours than chance explains.</p>"
+        return "".join([tables, key * (" †</small>" in tables), *notes])
 
 
 def _text(sheet: ResultTable) -> str:

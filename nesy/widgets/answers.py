@@ -101,7 +101,7 @@ def answer(question: dict[str, Any]) -> dict[str, Any]:
         )
         return _shown(state, whole, analysis)
     except NesyError as error:
-        return {"error": str(error)}
+        return {"error": str(error)} | ({"limit": True} if isinstance(error, LimitError) else {})
 
 
 def answer_json(question: str) -> str:

@@ -62,8 +62,15 @@ def _stepped(task: str) -> dict[str, Any]:
         ]
         for kind in _KINDS
     }
+    # Open on an example that some network gets wrong, so that there is something to see.
+    examples["breaking"].sort(key=_all_right)
     note = f"Recorded at a share of {share:g}. {method(runs[0])}"
     return {"rule": TASKS[task].rule, "sizes": [sizes[0], sizes[-1]], "note": note, **examples}
+
+
+def _all_right(example: dict[str, Any]) -> bool:
+    answers = ([value for value, _ in run] for group in example["given"] for run in group)
+    return all(given == list(example["answers"]) for given in answers)
 
 
 def _steps(drawn: Drawn) -> dict[str, Any]:

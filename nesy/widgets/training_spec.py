@@ -6,6 +6,7 @@ from itertools import permutations
 from typing import Any
 
 from nesy.logic import Analysis, Program, World, analyse
+from nesy.logic.layout import blocks_and_kinds
 from nesy.logic.remappings import Remapping, ValueRemapping, WorldRemapping
 from nesy.logic.support import SeenValues
 from nesy.widgets.remapping_diagram import has_names, sketch
@@ -20,7 +21,8 @@ MIXED = 64
 SPREAD = 10.0
 """The early weight of the entropy term, where a mixture's network could merge values."""
 
-_TIED = ("typed", "inputs")
+_NETWORKS = {"shared": "shared", "typed": "typed", "inputs": "typed"}
+"""The page gives each concept an image. In other families each has its own network too."""
 
 
 def lesson(analysis: Analysis, seconds: float) -> dict[str, Any]:
@@ -39,17 +41,18 @@ def lesson(analysis: Analysis, seconds: float) -> dict[str, Any]:
         return {"refusal": "Every seen world has the same label, so the labels teach nothing."}
     worlds = list(program.worlds())
     place = {world: index for index, world in enumerate(worlds)}
-    # A network for each concept is the freest that an independent model gets.
-    family = "shared" if analysis.family == "shared" else "separate"
-    if analysis.family in _TIED:
-        # The page's networks are not tied like that, so they need verdicts and cures of their own.
+    family = _NETWORKS.get(analysis.family, "separate")
+    kinds = list(blocks_and_kinds(program, family).values())
+    networks = [list(dict.fromkeys(kinds)).index(kind) for kind in kinds]
+    if analysis.family == "inputs":
+        # No network here sees a whole input, so they need verdicts and cures of their own.
         analysis = analyse(program, family, time_limit=seconds)
     if family != analysis.family:
         remappings = _sample(analyse(program, family, time_limit=seconds, count_only=True))
     else:
         remappings = _sample(analysis)
     seen = list(program.support.worlds())
-    merging = any(_merges(remapping, seen, family) for remapping in remappings)
+    merging = any(_merges(remapping, seen, networks) for remapping in remappings)
     plan, collect = analysis.labels, analysis.collect
     return {
         "names": program.names,
@@ -63,7 +66,7 @@ def lesson(analysis: Analysis, seconds: float) -> dict[str, Any]:
         "chances": [program.chances[row] for row in outcomes] if program.noisy else None,
         "spellings": [str(label).replace(" ", "") for label in program.labels],
         "seen": [program.support(world) for world in worlds],
-        "separate": family == "separate",
+        "networks": networks,
         "remappings": [[place[r.apply(world)] for world in worlds] for r in remappings],
         "spread": SPREAD if merging and program.partial else 0,
         "steps": 50 * len(program.sizes) * max(program.sizes) * (2 + (max(program.sizes) > 3)) // 2,
@@ -81,11 +84,8 @@ def stand_ins(analysis: Analysis) -> str:
         typed = next(c.type for c in program.concepts if c.type and not c.type.numeric)
         examples = f"0 for {typed.values[0]}, 1 for {typed.values[1]}"
         said.append(f"Digits stand in for the values, in the order written: {examples}, and so on.")
-    if analysis.family in _TIED:
-        said.append(
-            "Each concept has its own image and network here, so runs are judged by the family "
-            f"separate, and not {analysis.family}."
-        )
+    if analysis.family == "inputs":
+        said.append("Each concept has its own image here, so runs are judged by the family typed.")
     return " ".join(said)
 
 
@@ -132,10 +132,10 @@ def _sample(analysis: Analysis) -> list[Remapping]:
     return [next(iter(found)), *(found.at(rng.randrange(found.count)) for _ in range(MIXED - 1))]
 
 
-def _merges(remapping: Remapping, seen: list[World], family: str) -> bool:
+def _merges(remapping: Remapping, seen: list[World], networks: list[int]) -> bool:
     """Does it send two seen values of one network to the same value?"""
 
     def values(worlds: Iterable[World]) -> set[tuple[int, int]]:
-        return {(i * (family == "separate"), v) for world in worlds for i, v in enumerate(world)}
+        return {pair for world in worlds for pair in zip(networks, world, strict=True)}
 
     return len(values(map(remapping.apply, seen))) < len(values(seen))

@@ -25,21 +25,33 @@ def test_the_diagram_follows_the_readers_program(page, site):
     expect(widget.get_by_role("alert")).to_contain_text("a and <b>")
 
 
-def test_the_diagrams_values_give_way_unless_the_reader_typed_them(page, site):
+def test_the_diagram_never_changes_what_is_in_values(page, site):
     if not (site / "_static" / "python").is_dir():
         pytest.skip("the site was built without Pyodide")
     page.goto("scale.html")
     widget = page.locator(".nesy-diagram")
     program, values = widget.get_by_label("Program"), widget.get_by_label("Values")
-    program.fill("a * b")
-    expect(widget.get_by_role("status")).to_contain_text("The label 2 has 2 of", timeout=90_000)
-    expect(values).to_have_value("3")
+    status, alert = widget.get_by_role("status"), widget.get_by_role("alert")
     program.fill("a xor b")
-    expect(widget.get_by_role("status")).to_contain_text("4 worlds take 6 edges")
-    expect(values).to_have_value("")
-    values.fill("3")
-    expect(widget.get_by_role("alert")).to_contain_text("has 3 values")
+    expect(status).to_contain_text(re.compile("4 worlds take 6.*takes no Values"), timeout=90_000)
+    program.clear()
+    for key in "a == 2 or b == 2":
+        program.press_sequentially(key)
+        expect(widget).not_to_have_attribute("aria-busy", "true")
+    expect(status).to_contain_text("9 worlds")
     expect(values).to_have_value("3")
+
+    widget.get_by_label("Example").select_option("Two-digit numbers")
+    expect(status).to_contain_text("10,000 worlds", timeout=30_000)
+    page.clock.install()
+    program.fill("(100*a + 10*b + c) * (100*d + 10*e + f)")
+    page.clock.fast_forward(9_000)
+    expect(alert).to_contain_text("too heavy for the page")
+    expect(values).to_have_value("10")
+
+    values.fill("3")
+    program.fill("a xor b")
+    expect(alert).to_contain_text("has 3 values", timeout=90_000)
 
 
 def test_the_diagram_is_legible_and_wider_with_more_nodes(phone, site):

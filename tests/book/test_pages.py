@@ -23,7 +23,7 @@ def test_a_notebook_is_committed_clean_and_has_parameters(path):
     cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
     assert not any(cell.outputs for cell in cells)
     (parameters,) = [cell for cell in cells if "parameters" in cell.metadata.get("tags", [])]
-    assert re.search(r"^(beta|task|steps) = ", parameters.source, re.MULTILINE)
+    assert re.search(r"^(beta|task|steps|fetch) = ", parameters.source, re.MULTILINE)
 
 
 def test_every_page_is_built(site):
@@ -31,12 +31,15 @@ def test_every_page_is_built(site):
 
 
 def figures_asked_for(name):
-    """The cells that call for a plot or a widget. A chapter has at least one."""
+    """The cells that call for a plot or a widget. Only the chapter from scratch has none."""
     path = (BOOK / name).with_suffix(".ipynb")
     if not path.exists():
         return 0
     cells = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-    return max(1, sum(bool(re.search(r"^nesy\.(plots|widgets)\.", code, re.M)) for code in cells))
+    return max(
+        name != "scratch.html",
+        sum(bool(re.search(r"^nesy\.(plots|widgets)\.", code, re.M)) for code in cells),
+    )
 
 
 def check_colab_button(page, site, notebook):
@@ -128,6 +131,15 @@ def test_search_excerpts_keep_words_apart(page):
     expect(excerpt).to_contain_text("NESY_REPOSITORY", timeout=30_000)
     source = '<div class="bd-article"><table><tr><td>left<td>right</table><noscript>alt</noscript>'
     assert page.evaluate("(page) => Search.htmlToText(page)", source).split() == ["left", "right"]
+
+
+@pytest.mark.parametrize("query", ["remappings", "Calibration"])
+def test_search_gives_a_definition_first(page, query):
+    page.goto(f"search.html?q={query}")
+    first = page.locator("ul.search li").first
+    expect(first.locator(".context")).to_contain_text(re.compile("^(Remapping|Calibration): A "))
+    expect(page.locator(".search-summary")).to_contain_text("finished", timeout=30_000)
+    assert not any("\\" in text for text in page.locator(".context").all_inner_texts())
 
 
 def test_figures_follow_a_change_of_theme(page):

@@ -69,9 +69,36 @@ def test_a_broken_or_heavy_program_has_no_answer(page, visit):
     expect(status).to_contain_text("no shortcuts", timeout=SLOW)
 
 
-@pytest.mark.parametrize(
-    "fragment", ["#program=%E0%A4%A", "#program=a&family=x", f"#program={quote('<b>a</b>')}"]
-)
+def test_a_rule_with_a_typo_survives_a_reload_and_hides_the_recordings(page, visit):
+    program, _ = visit()
+    program.fill("a xor <b>")
+    expect(page.locator(".nesy-atlas .nesy-player")).to_be_hidden()
+    expect(page).to_have_url(re.compile(quote("<b>")))
+    page.reload()
+    expect(page.locator(".nesy-error")).to_contain_text("a xor <b>", timeout=SLOW)
+    expect(program).to_have_value("a xor <b>")
+
+
+def test_the_headline_names_a_concept_that_a_preset_left_behind(page, visit):
+    program, status = visit()
+    page.get_by_label("Preset").select_option("Two bits ignored")
+    program.fill("a xor b")
+    expect(status).to_contain_text(re.compile(r"7 shortcuts.* Its concepts also include c\.$"))
+
+
+def test_a_learned_rule_has_merges_for_shortcuts_and_a_noisy_one_trains(page, visit):
+    _, status = visit("#program=%28a+%2B+b%29+%25+2&values=4")
+    page.get_by_label("β is").select_option("learned")
+    expect(status).to_contain_text("3 joint shortcuts")
+    assert "learned=1" in page.url
+    page.get_by_label("β is").select_option("given")
+    page.get_by_label("Preset").select_option("Noisy XOR")
+    expect(status).to_contain_text("1 shortcut")
+    page.get_by_role("button", name="Train").click()
+    expect(page.locator(".nesy-training")).to_contain_text("took a shortcut", timeout=SLOW)
+
+
+@pytest.mark.parametrize("fragment", ["#program=%E0%A4%A", "#program=a&family=x"])
 def test_a_mangled_link_gives_the_default_and_a_notice(page, visit, fragment):
     program, status = visit(fragment)
     expect(page.locator(".nesy-notice")).to_contain_text("link could not be read")

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.widgets.test_rules import TWINS
@@ -54,12 +55,25 @@ def test_a_typed_program_trains_on_digits_and_says_so(page, visit):
     expect(page.get_by_label("Family")).to_have_value("typed")
     training = page.locator(".nesy-training")
     expect(training).to_contain_text("0 for circle, 1 for square")
-    expect(training).to_contain_text("judged by the family separate")
     page.get_by_role("button", name="Train").click()
     expect(training).to_contain_text("Of the eight seeds", timeout=SLOW)
     page.locator(".nesy-seeds [data-kind=shortcut]").first.click()
     expect(page.locator(".nesy-training .nesy-outcome")).to_contain_text("circle→square")
     expect(page.locator(".nesy-lit .nesy-arrow")).to_have_count(2)
+
+
+@pytest.mark.parametrize("preset", ["Kandinsky", None])
+def test_the_cure_trains_a_typed_program_to_the_truth(page, visit, preset):
+    program, status = visit()
+    if preset:
+        page.get_by_label("Preset").select_option(preset)
+    else:
+        program.fill("type animal = cat, dog, bird; concept l, r: animal; label = l == r")
+    expect(status).not_to_contain_text("a xor b")
+    page.get_by_role("button", name="Label 4").click()
+    training = page.locator(".nesy-training")
+    expect(training).to_contain_text("Training uses 4 labelled images")
+    expect(training).to_contain_text("all found the truth", timeout=SLOW)
 
 
 def test_on_a_phone_the_kandinsky_preset_fits(phone):

@@ -62,12 +62,20 @@ def test_the_learned_shortcut_is_lit_and_misreads_a_drawn_digit(page, visit):
     expect(page.locator(".nesy-lit")).to_have_count(0)
     page.get_by_label("Seed").fill(str(kinds.index("shortcut")))
     expect(read).to_contain_text("a = 0")
+    ink = (
+        "(c) => c.getContext('2d').getImageData(0, 0, 112, 112).data.some((x, i) => i % 4 < 3 && x)"
+    )
+    assert pad.evaluate(ink)
+    page.get_by_role("button", name="Clear a").click()
+    assert not pad.evaluate(ink)
     expect(page.locator(".nesy-lit .nesy-arrow")).to_have_count(4)
     expect(page.locator(".nesy-training")).to_contain_text("shortcut 1 (a, b: 0→1, 1→0)")
 
 
 def test_ticking_the_suggested_world_cures_a_gap_in_the_support(page, visit):
-    _, status = visit("#program=mnist-half&train=1")
+    _, status = visit()
+    page.get_by_role("link", name="mnist-half").click()
+    expect(status).to_be_in_viewport()
     assert {kind for kind, _ in finished(page)} == {"shortcut"}
     page.get_by_role("button", name="Tick").click()
     expect(status).to_contain_text("no shortcuts")
@@ -77,9 +85,7 @@ def test_ticking_the_suggested_world_cures_a_gap_in_the_support(page, visit):
 def test_a_shortcut_outside_the_family_is_named_as_that(page, visit):
     visit("#program=not+a+or+not+b&model=joint&steps=100&train=1")
     page.get_by_label("Seed").fill(str([kind for kind, _ in finished(page)].index("shortcut")))
-    expect(page.locator(".nesy-training")).to_contain_text(
-        "outside the family shared, which any has"
-    )
+    expect(page.locator(".nesy-training")).to_contain_text("Choose the family “any” to count it")
     expect(page.locator(".nesy-lit")).to_contain_text("Another reading")
 
 

@@ -97,3 +97,12 @@ function render({ model, el }) {
   };
   return mount(el, model.get("view"), model.get("initial"), { ask, kernel: true, follow, digit: (digit) => ask({ digit }) });
 }
+
+// The line with a caret under it must not wrap, so it scrolls to the caret instead.
+function showError(box, message) {
+  const parts = message.match(/^(.*?)\n( {4}.*\n +\^)\n?([^]*)$/)?.slice(1) ?? [message];
+  const pointer = parts[1] && html("pre", {}, parts[1]);
+  box.replaceChildren(...[html("p", {}, parts[0]), pointer, parts[2] && html("p", {}, parts[2])].filter(Boolean));
+  const [line, caret] = parts[1]?.split("\n") ?? [];
+  if (pointer) pointer.scrollLeft = (pointer.scrollWidth * caret.length) / Math.max(line.length, caret.length) - pointer.clientWidth / 2;
+}

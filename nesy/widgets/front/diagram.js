@@ -19,20 +19,20 @@ views.diagram = (root, initial, host) => {
   const label = slider(0, 0, 1, 0, () => ask(label.valueAsNumber));
   const labelField = field("Label", label);
   const notice = html("p", { class: "nesy-note" });
-  const error = html("pre", { class: "nesy-error", role: "alert", hidden: true });
+  const error = html("div", { class: "nesy-error", role: "alert", hidden: true });
   const status = html("p", { role: "status" });
   const picture = svg("svg", { role: "img" });
   const frame = html("div", { class: "nesy-pictures" }, picture);
 
-  // Values that the reader did not type give way to a program that works only without them.
+  // A preset's Values is left out for a program that works only without it. It stays in its field,
+  // since a half-typed rule may be such a program.
   async function answerAt(place) {
     const state = { program: program.value, values: values.value === "" ? null : values.valueAsNumber };
     const put = (changes) => host.ask({ state: { ...state, ...changes }, draw: place }, (words) => (notice.textContent = words));
     const answer = await put({});
-    if (!answer.error || ownValues || state.values === null) return answer;
+    if (!answer.error || answer.limit || ownValues || state.values === null) return answer;
     const without = await put({ values: null });
-    if (!without.error && waiting === undefined) values.value = "";
-    return without;
+    return without.error ? answer : { ...without, words: `${without.words} This program takes no Values, so that is left out.` };
   }
 
   // A newer question replaces one that still waits.
@@ -52,7 +52,8 @@ views.diagram = (root, initial, host) => {
   }
 
   function draw(answer) {
-    [error.hidden, error.textContent] = [!answer.error, answer.error ?? ""];
+    error.hidden = !answer.error;
+    showError(error, answer.error ?? "");
     if (notice.textContent === answer.error) notice.textContent = "";
     root.classList.toggle("nesy-stale", Boolean(answer.error));
     if (answer.error) return;

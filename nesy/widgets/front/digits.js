@@ -54,12 +54,17 @@ function digitPad(name, onChange) {
   const WIDTH = 112;
   const canvas = html("canvas", { width: WIDTH, height: WIDTH, role: "img", "aria-label": `A pad to draw ${name} on` });
   const pen = Object.assign(canvas.getContext("2d", { willReadFrequently: true }), { strokeStyle: "white", lineWidth: 11, lineCap: "round" });
-  const pad = { canvas, pixels: null, drawn: false, set };
+  const pad = { canvas, pixels: null, drawn: false, set, clear };
   let last = null;
 
   function set(pixels) {
     Object.assign(pad, { pixels, drawn: false });
     pen.drawImage(digitCanvas(pixels), 0, 0, WIDTH, WIDTH);
+  }
+
+  function clear() {
+    set(new Float32Array(SIDE ** 2));
+    onChange();
   }
 
   function stroke(event) {
@@ -99,12 +104,15 @@ function drawingBoard(lesson, digits, ask) {
 
   function show({ marginals, labels }) {
     const best = (shares) => shares.indexOf(Math.max(...shares));
-    marginals.forEach((shares, i) => (captions[i].textContent = `${lesson.names[i]} = ${lesson.values[i][best(shares)]} (${percent(shares[best(shares)])})`));
+    marginals.forEach((shares, i) => {
+      const [digit, name] = [best(shares), lesson.values[i][best(shares)]];
+      captions[i].textContent = `${lesson.names[i]} = ${name === String(digit) ? name : `${name}, the digit ${digit}`} (${percent(shares[digit])})`;
+    });
     words.textContent = `So the label is ${lesson.spellings[best(labels)]} (${percent(labels[best(labels)])}).`;
   }
 
   deal();
-  const cells = pads.map((pad, i) => html("div", {}, pad.canvas, captions[i]));
+  const cells = pads.map((pad, i) => html("div", {}, pad.canvas, captions[i], button("Clear", pad.clear, { "aria-label": `Clear ${lesson.names[i]}` })));
   const node = html(
     "div",
     { class: "nesy-board" },

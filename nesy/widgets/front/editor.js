@@ -7,6 +7,13 @@ const familyOf = (answer) => answer.state.family ?? answer.default_family;
 const only = (state, keys) => Object.fromEntries(keys.map((key) => [key, state[key]]));
 const alike = (one, other, keys) => JSON.stringify(only(one, keys)) === JSON.stringify(only(other, keys));
 
+// A concept that the text leaves out changes the count, and is easy to miss in its field.
+function headline({ headline = "", state, table, declared }) {
+  const written = state.program.split(/[^\p{L}\p{N}_]+/u);
+  const unwritten = state.concepts && !declared ? (table?.names ?? []).filter((name) => !written.includes(name)) : [];
+  return unwritten.length ? `${headline} Its concepts also include ${unwritten.join(", ")}.` : headline;
+}
+
 views.editor = (root, initial, host) => {
   const first = { ...initial.answer.state, ...TRAINING };
   let [state, shown, fault] = [first, initial.answer, null];
@@ -97,13 +104,13 @@ views.editor = (root, initial, host) => {
       const answer = await host.ask({ ...asked, palette, ...more });
       if (waiting.some((other) => !("click" in other))) continue;
       fault = answer.error ?? null;
+      host.announce?.(answer.bits ?? { split: null });
       if (!answer.state) continue;
       // Clicks keep to the labels that the program had before them, so none is lost for good.
       if ("click" in more) filled = only(answer.state, ["concepts", "values"]);
       else if (!alike(answer.state, shown.state, WRITTEN)) palette = answer.table?.palette;
       [state, shown, unsettled] = [{ ...state, ...answer.state }, answer, false];
       ticks[answer.shape] = state.unseen;
-      host.announce?.(answer.bits ?? { split: null });
     }
     clearTimeout(patience);
     [asking, slow] = [false, false];
@@ -138,8 +145,8 @@ views.editor = (root, initial, host) => {
     program.setAttribute("aria-invalid", String(Boolean(fault) && behind && !asking));
     error.hidden = !fault || asking;
     if (!error.hidden) showError(error, fault);
-    status.textContent = !withheld ? (shown.headline ?? "") : asking ? "Analysing…" : "No answer, until this is mended:";
-    assumed.textContent = `The family ${familyOf(shown)} assumes that ${Object.fromEntries(initial.families)[familyOf(shown)]}.`;
+    status.textContent = !withheld ? headline(shown) : asking ? "Analysing…" : "No answer, until this is mended:";
+    assumed.textContent = `A family is the set of readings that a network can learn. The family ${familyOf(shown)} assumes that ${Object.fromEntries(initial.families)[familyOf(shown)]}.`;
     pictures.node.classList.toggle("nesy-answer", behind || !shown.error);
     pictures.draw(shown.table ?? shown.untabled, behind ? null : state.unseen);
     if (shown.sections) {
@@ -183,12 +190,3 @@ views.editor = (root, initial, host) => {
   });
   draw();
 };
-
-// The line with a caret under it must not wrap, so it scrolls to the caret instead.
-function showError(box, message) {
-  const parts = message.match(/^(.*?)\n( {4}.*\n +\^)\n?([^]*)$/)?.slice(1) ?? [message];
-  const pointer = parts[1] && html("pre", {}, parts[1]);
-  box.replaceChildren(...[html("p", {}, parts[0]), pointer, parts[2] && html("p", {}, parts[2])].filter(Boolean));
-  const [line, caret] = parts[1]?.split("\n") ?? [];
-  if (pointer) pointer.scrollLeft = (pointer.scrollWidth * caret.length) / Math.max(line.length, caret.length) - pointer.clientWidth / 2;
-}

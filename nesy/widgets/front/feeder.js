@@ -16,7 +16,7 @@ views.feeder = (root, initial) => {
     Object.assign(size, { max: levels("size").length - 1, value: 0 });
     Object.assign(share, { max: levels("share").length - 1, value: levels("share").indexOf(shown.share) });
     share.disabled = levels("share").length < 2;
-    rule.textContent = `In training, ${shown.rule}.`;
+    rule.textContent = `The spurious rule: ${shown.rule.replace("q is always", "where q appears, it is")}.`;
     note.textContent = `A line for each seed, on the validation split. The figures are on the test split. ${shown.note}`;
     draw();
   }
@@ -30,7 +30,7 @@ views.feeder = (root, initial) => {
     const [n, x] = [levels("size")[size.value], levels("share")[share.value]];
     const runs = initial.tasks[task.value].runs.filter((run) => run.size === n && run.share === x);
     label(size, sizeField, "Size", `${n.toLocaleString("en")} examples`);
-    label(share, shareField, "Share", `${percent(x)} follow the rule${share.disabled ? " (the only one recorded)" : ""}`);
+    label(share, shareField, "Share", `${percent(x)} of examples show it${share.disabled ? " (the only one recorded)" : ""}`);
     const steps = runs[0]?.curve.at(-1)[0] ?? 1;
     const at = (step, accuracy) => [LEFT + (WIDTH * step) / steps, TOP + HEIGHT * (1 - accuracy)];
     const mark = ([left, top], dx, dy, words) => svg("text", { x: left + dx, y: top + dy }, `${words}`);

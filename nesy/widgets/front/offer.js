@@ -6,9 +6,9 @@ function trainingOffer(answer, state, host) {
   const separate = familyOf(answer) === "shared" ? "" : " --family separate";
   const file = support && html("a", { href: `data:text/csv,${encodeURIComponent(support)}`, download: "seen.csv" }, "seen.csv");
   // JSON's strings and lists are Python's too.
-  const python = (value) => (value === null ? "None" : JSON.stringify(value));
+  const python = (value) => new Map([[null, "None"], [true, "True"], [false, "False"]]).get(value) ?? JSON.stringify(value);
   const unseen = state.unseen?.map((world) => world.split(",").map(Number)) ?? null;
-  const settings = Object.entries({ beta: state.program, concepts: state.concepts, values: state.values, family: state.family, unseen });
+  const settings = Object.entries({ beta: state.program, concepts: state.concepts, values: state.values, family: state.family, unseen, learned: state.learned });
   const cell = settings.map(([name, value]) => `${name} = ${python(value)}`).join("\n");
   const save = async (event) => {
     event.preventDefault();

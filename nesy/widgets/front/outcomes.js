@@ -1,16 +1,17 @@
 // What the page says of a finished run, and the cures that it offers.
 
 const ENDINGS = { truth: "found the truth", shortcut: "took a shortcut", hedged: "hedged", unfit: "did not fit the labels" };
-const FAMILY_ORDER = ["shared", "separate", "permuted", "any"];
+// How free each family is. The page names a shortcut of `typed` as one of `separate`.
+const FREEDOM = { shared: 0, typed: 1, separate: 1, inputs: 1, permuted: 2, any: 3 };
 
 function outcomeWords(kind, name, family) {
   if (kind === "truth") return "learned the true concepts.";
-  if (kind === "hedged") return "fits the labels, and spreads its belief over several readings.";
+  if (kind === "hedged") return "fits the labels, and spreads its belief over several readings. That is right if the labels allow them all, and needless doubt if they do not.";
   if (kind === "unfit") return "does not fit the labels. More steps may help, unless this model cannot fit this loss.";
   if (name.place !== undefined) return `learned shortcut ${name.place + 1} (${name.text}).`;
   if (!name.text) return "learned a shortcut that is not among those drawn.";
-  const inside = FAMILY_ORDER.indexOf(name.family) <= FAMILY_ORDER.indexOf(family);
-  return inside ? `learned the shortcut ${name.text}.` : `learned a shortcut outside the family ${family}, which ${name.family} has: ${name.text}.`;
+  const beyond = ` The analysis above does not count it, because this model is freer than the family ${family} assumes. Choose the family “${name.family}” to count it.`;
+  return `learned the shortcut ${name.text}.${FREEDOM[name.family] > FREEDOM[family] ? beyond : ""}`;
 }
 
 // What the pictures show before there is a network: every reading alike.
@@ -25,11 +26,11 @@ function cureButtons({ lesson, table }, state, change, canTick) {
   const spelled = (pin) => pin.replace(/^(.*):(\d+)$/, (_, name, value) => `${name}=${lesson.values[lesson.names.indexOf(name)]?.[value] ?? value}`);
   const listed = (pins) => `${pins.length > 1 ? "the values" : "the value"} ${pins.slice(0, 6).map(spelled).join(", ")}${pins.length > 6 ? ", …" : ""}`;
   const offers = [];
-  if (state.labelled.length) offers.push(button(`Drop the labels of ${listed(state.labelled)}`, () => change({ labelled: [] })));
-  else if (lesson.plan.length) offers.push(button(`Label 4 images of ${listed(lesson.plan)}`, () => change({ labelled: lesson.plan })));
+  if (!state.labelled.length && lesson.plan.length) offers.push(button(`Label 4 images of ${listed(lesson.plan)}`, () => change({ labelled: lesson.plan })));
   if (canTick && lesson.collect.length) {
     const unseen = table.worlds.filter((_, w) => !lesson.seen[w] && !lesson.collect.includes(w));
     offers.push(button(`Tick ${lesson.collect.map((w) => spellWorld(lesson, lesson.worlds[w])).join(", ")}`, () => change({ unseen })));
   }
-  return offers.length ? [html("span", {}, "Cure:"), ...offers] : [];
+  const inUse = [html("span", {}, `Training uses 4 labelled images of ${listed(state.labelled)}.`), button("Drop the labels", () => change({ labelled: [] }))];
+  return [...(state.labelled.length ? inUse : []), ...(offers.length ? [html("span", {}, "Cure:"), ...offers] : [])];
 }

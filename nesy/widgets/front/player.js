@@ -19,10 +19,10 @@ function bars(names, roles) {
   return { node, show };
 }
 
-const progressText = (frame) => `Step ${frame.step}: labels ${percent(frame.labels)} right, concepts ${percent(frame.concepts)}`;
+const progressText = (frame) => `Step ${frame.step}: labels ${percent(frame.labels)} right, concepts ${percent(frame.concepts)} right`;
 
 const barKey = () =>
-  html("div", { class: "nesy-key" }, [["truth", "true"], ["shortcut", "same label"], ["wrong", "other"]].map(([role, text]) =>
+  html("div", { class: "nesy-key" }, [["truth", "true reading"], ["shortcut", "wrong, but same label"], ["wrong", "wrong label"]].map(([role, text]) =>
     html("span", {}, html("span", { class: `nesy-swatch nesy-${role}` }), text),
   ));
 
@@ -38,10 +38,10 @@ function barPanels(panels) {
 }
 
 // A Play button and a slider over some frames. `show` gets the place of the one to draw.
-function timeline(host, name, show) {
+function timeline(host, name, show, playWord = "Play") {
   let timer = null;
   const step = slider(0, 0, 1, 0, () => (pause(), show(step.valueAsNumber)));
-  const toggle = button("Play", () => (timer ? pause() : play()));
+  const toggle = button(playWord, () => (timer ? pause() : play()));
   step.setAttribute("aria-label", name);
 
   function go(index) {
@@ -52,7 +52,7 @@ function timeline(host, name, show) {
   function pause() {
     clearInterval(timer);
     timer = null;
-    toggle.textContent = "Play";
+    toggle.textContent = playWord;
   }
 
   function play() {
@@ -68,6 +68,8 @@ function timeline(host, name, show) {
   }
 
   host.signal.addEventListener("abort", pause);
+  // On paper there is one frame, and the words beside it tell how the run ended.
+  addEventListener("beforeprint", () => (pause(), go(step.max)), { signal: host.signal });
   return { node: html("div", { class: "nesy-controls" }, toggle, step), step, go, setLength };
 }
 
@@ -76,7 +78,7 @@ function player(host) {
   let [frames, panels] = [[], null];
   const [stage, caption] = [html("div"), html("p", { class: "nesy-caption" })];
   const outcome = html("p", { class: "nesy-outcome", "aria-live": "polite" });
-  const time = timeline(host, "Step of the film", (index) => {
+  const time = timeline(host, "Step of training", (index) => {
     if (!frames[index]) return;
     panels.show(frames[index]);
     caption.textContent = progressText(frames[index]);

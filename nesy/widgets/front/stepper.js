@@ -30,7 +30,7 @@ views.stepper = (root, initial) => {
     const examples = shown[kind.value];
     const example = examples[index % examples.length];
     const [done, now] = [example.steps.slice(0, step), example.steps[step - 1]];
-    rule.textContent = `In training, ${shown.rule}.`;
+    rule.textContent = `The spurious rule: ${shown.rule}.`;
     note.textContent = `Each box is one seed's answer, and a hatched one is wrong. ${shown.note}`;
     cells.replaceChildren(
       ...example.cells.map((text, cell) => {

@@ -21,7 +21,7 @@ function pageTraining(host, { change, models, losses, onLearned }) {
   const outcome = html("p", { class: "nesy-outcome", "aria-live": "polite" });
   const [stage, cures, drawing] = [html("div", { class: "nesy-stage" }), html("div", { class: "nesy-cures" }), html("div")];
   const standIns = html("p", { class: "nesy-note" });
-  const time = timeline(host, "Step shown", paint);
+  const time = timeline(host, "Step shown", paint, "Replay");
   const strip = seedStrip(SEEDS, (index) => change({ seed: firstSeed() + index }));
 
   const firstSeed = () => state.seed - (state.seed % SEEDS);
@@ -140,14 +140,14 @@ function pageTraining(host, { change, models, losses, onLearned }) {
     if (document.activeElement !== seed) seed.value = state.seed;
     [steps.value, steps.placeholder] = [document.activeElement === steps ? steps.value : (state.steps ?? ""), answer.lesson.steps ?? ""];
     const focused = cures.contains(document.activeElement);
-    cures.replaceChildren(...cureButtons(answer, state, change, Boolean(models)));
+    cures.replaceChildren(...cureButtons(answer, state, (changes) => ((wanted = true), change(changes)), Boolean(models)));
     if (focused) cures.querySelector("button")?.focus();
     if (otherSeed) board?.read();
     wanted && course && course !== before ? start() : paint();
   }
 
   host.signal.addEventListener("abort", forget);
-  const about = "The network is smaller than the paper’s LeNet: one hidden layer of 48, on MNIST digits of 14×14. It trains in your browser.";
+  const about = "The network trains in your browser. It has one hidden layer of 48 units, and reads MNIST digits of 14×14 pixels.";
   const settings = models ? [field("Model", model), field("Loss", loss), field("Seed", seed, "nesy-tiny"), field("Steps", steps, "nesy-tiny")] : [];
   const node = html(
     "div",

@@ -17,13 +17,14 @@ function generator(seed) {
   };
 }
 
-// One layer for each concept, or the same for all: (examples × concepts, inputs) to (…, outputs).
-function perConcept(layer, name, inputs, outputs, { sizes, separate }) {
-  if (!separate) {
+// Concept i is read by the layer `networks[i]`: (examples × concepts, inputs) to (…, outputs).
+function perConcept(layer, name, inputs, outputs, { sizes, networks }) {
+  if (!networks.some(Boolean)) {
     const only = layer(name, inputs, outputs);
     return (tape, x) => linear(tape, x, only);
   }
-  const layers = sizes.map((_, i) => layer(`${name}.${i}`, inputs, outputs));
+  const distinct = indices(Math.max(...networks) + 1).map((i) => layer(`${name}.${i}`, inputs, outputs));
+  const layers = networks.map((i) => distinct[i]);
   return (tape, x) => {
     const examples = indices(x.rows / sizes.length);
     const parts = layers.map((own, i) => {
