@@ -12,8 +12,9 @@ def configure(parser: ArgumentParser) -> None:
     add(
         "name",
         metavar="STUDY",
-        help="comparison, mixture, mitigations, budget, field, occlusion or wild. Or rivals, "
-        "prototypes, scenes or addition, each of which also has a -search for its settings",
+        help="comparison, mixture, mitigations, budget, field, clusters, occlusion, kandinsky or "
+        "wild. Or rivals, prototypes, scenes, addition or long-addition, each of which also has a "
+        "-search for its settings",
     )
     add("--seeds", type=int, metavar="N", help="seeds per row (default: by study)")
     add("--epochs", type=int, metavar="N", help="passes over the data (default: by task)")

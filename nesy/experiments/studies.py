@@ -84,8 +84,8 @@ def _prototypes() -> Iterator[Config]:
 
 
 def _clusters() -> Iterator[Config]:
-    """With the recipe of `_prototypes`."""
-    for labelling, count in (("doubt", 20), ("doubt", 2), ("random", 2)):
+    """With the recipe of `_prototypes`. The first two rows are controls."""
+    for labelling, count in (("random", 0), ("random", 2), ("doubt", 20)):
         yield _even_odd(lr=3e-3, concept_labels=count, labelling=labelling, clusters=True)
 
 
@@ -124,9 +124,17 @@ def _addition() -> Iterator[Config]:
     yield Config(Program("four-digit-addition"), lr=1e-3, epochs=15, batch_size=8, lr_decay=0.85)
 
 
+def _long_addition_search() -> Iterator[Config]:
+    """The recipe of `_addition` with smaller batches, and one twice as long with weight decay."""
+    program = Program("fifteen-digit-addition")
+    short = replace(next(_addition()), program=program, batch_size=4, validation=True)
+    yield short
+    yield replace(short, epochs=30, lr_decay=0.9, optimiser="adamw", weight_decay=0.1)
+
+
 def _long_addition() -> Iterator[Config]:
-    """The recipe of `_addition`, with batches of 4, since an example has four times the digits."""
-    yield replace(next(_addition()), program=Program("fifteen-digit-addition"), batch_size=4)
+    """The better of `_long_addition_search`, on all the training examples."""
+    yield replace(list(_long_addition_search())[1], validation=False)
 
 
 def _scene_rows(task: str, **recipe: Any) -> tuple[Config, Config]:
@@ -151,6 +159,13 @@ def _scenes() -> Iterator[Config]:
     yield _scene_rows("kandinsky-figures", lr=1e-3)[1]
 
 
+def _kandinsky() -> Iterator[Config]:
+    """One change at a time, to find what keeps Kandinsky from being learned from its labels."""
+    base = Config(Program("kandinsky"), encoder="mlp", epochs=6, lr=1e-3, batch_size=32)
+    changes: list[dict[str, Any]] = [{}, {"balance": True}, {"entropy": 1}, {"epochs": 24}]
+    return (replace(base, **change) for change in (*changes, {"reconstruction": 10}))
+
+
 STUDIES = {
     "comparison": Study(_comparison, 5),
     "rivals-search": Study(baselines.search, 1),
@@ -165,8 +180,10 @@ STUDIES = {
     "occlusion": Study(_occlusion, 5),
     "scenes-search": Study(_scenes_search, 1),
     "scenes": Study(_scenes, 5),
+    "kandinsky": Study(_kandinsky, 3),
     "addition-search": Study(_addition_search, 1),
     "addition": Study(_addition, 5),
+    "long-addition-search": Study(_long_addition_search, 1),
     "long-addition": Study(_long_addition, 5),
     "wild": Study(cebab.wild, 5, needs_data=True),
 }

@@ -15,7 +15,6 @@ from nesy.models.lenet import LeNetEncoder
 from nesy.models.mlp import MLPEncoder
 from nesy.models.pretrained import Backbone
 from nesy.models.remapping_mixture import RemappingMixture
-from nesy.models.standardised import Standardised
 from nesy.models.text import TextEncoder
 
 MODELS: dict[str, type[ConceptModel]] = {
@@ -24,7 +23,6 @@ MODELS: dict[str, type[ConceptModel]] = {
     "autoregressive": Autoregressive,
     "learned-mixture": LearnedMixture,
     "diffusion": Diffusion,
-    "standardised": Standardised,
 }
 AWARE = ("remapping-mixture", "ensemble", "bears")
 """The models that are made of independent ones."""
@@ -50,7 +48,6 @@ __all__ = [
     "Mixture",
     "RemappingMixture",
     "Sequential",
-    "Standardised",
     "Table",
     "TextEncoder",
 ]

@@ -8,6 +8,7 @@ import torch
 
 import nesy
 from nesy.datasets import digit_tuples
+from nesy.experiments import STUDIES
 from nesy.training import Comparison
 from nesy.training.concept_labels.supervision import label
 
@@ -69,12 +70,11 @@ def test_each_labelling_spends_its_budget_where_it_says():
     config = nesy.Config(nesy.Program("mnist-half"), concept_labels=9)
     examples = digit_tuples(config.program).head(300)
 
-    class Unsure(torch.nn.Module):
-        def forward(self, images):
-            return nesy.models.Factorised(images.mean((2, 3, 4))[..., None] * torch.arange(5))
+    def unsure():
+        return (examples[:].images.mean((2, 3, 4))[..., None] * torch.arange(5)).double().softmax(2)
 
     def chosen(**changes):
-        found = label(replace(config, **changes), examples, Unsure)
+        found = label(replace(config, **changes), examples, unsure)
         given = found.worlds >= 0
         assert torch.equal(
             nesy.datasets.mnist("train")[1][found.indices[given]], found.worlds[given]
@@ -125,7 +125,7 @@ def test_a_comparison_agrees_with_pandas():
         assert found == pytest.approx((column.mean(), column.std()))
 
 
-@pytest.mark.parametrize("name", nesy.training.STUDIES)
+@pytest.mark.parametrize("name", [k for k, study in STUDIES.items() if not study.needs_data])
 def test_a_recording_is_its_study(name):
     assert [run.config for run in nesy.recorded(name)] == nesy.training.study(name)
 
