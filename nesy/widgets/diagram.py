@@ -9,11 +9,11 @@ from nesy.widgets.base import Widget
 
 # The size depends on the order. The sums read units first, as do those that the book plots.
 _PRESETS = {
-    "Two digits to 2": ("a + b", 3),
+    "Sum of two digits from 0 to 2": ("a + b", 3),
     "Two-digit numbers": ("a0 + 10*a1 + b0 + 10*b1", 10),
     "Four-digit numbers": ("a0 + 10*a1 + 100*a2 + 1000*a3 + b0 + 10*b1 + 100*b2 + 1000*b3", 10),
     "Parity of six bits": ("a xor b xor c xor d xor e xor f", None),
-    "MNMath": ("mnmath", None),
+    "Two equations on eight digits": ("mnmath", None),
 }
 
 
