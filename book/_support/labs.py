@@ -39,7 +39,7 @@ def write_labs(folder: Path) -> None:
         return name if name in names else f"{site}{Path(name).stem}.html"
 
     plan = make_absolute((BOOK / "teaching.md").read_text("utf-8"), BOOK, site, chapter)
-    (folder / "README.md").write_text(plan, "utf-8")
+    (folder / "README.md").write_text(_ANSWER.sub("", plan), "utf-8")
     print(f"Wrote {len(names)} notebooks and their plan to {folder}")
 
 

@@ -20,7 +20,7 @@ from nesy.metrics.binomial_tests import EXACT, FEW, Agreement, interval
 from nesy.metrics.learned import COMMITTED
 
 _BATCH_NUMBERS = 2**20
-_RARELY = 0.001
+_RARELY = 0.01
 
 
 @dataclass(frozen=True, eq=False)

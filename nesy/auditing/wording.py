@@ -78,7 +78,7 @@ def verdict(concept: ConceptFinding) -> str:
     elif concept.remapped:
         reasons.append("it is misread in some worlds")
     if concept.merged:
-        reasons.append("it uses too few values, so some are merged")
+        reasons.append("it reads different values alike")
     if concept.unfit:
         reasons.append("too many labels are wrong")
     if concept.doubt:

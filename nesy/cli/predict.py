@@ -24,6 +24,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> str:
     if bool(options.images) == bool(options.data):
         raise NesyError("give either images or --data")
+    for path in options.images:
+        if path.lower().endswith((".csv", ".tsv", ".jsonl", ".npz", ".xlsx", ".parquet")):
+            raise NesyError(f"{path} looks like a file of examples, so give it as --data")
     from nesy.runs.writing import make_room, write_csv
     from nesy.training.sources import files_of
 

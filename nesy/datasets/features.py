@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
 
-import numpy as np
+import numpy as npfrom typing import Any
+
 import torch
 from torch import Tensor
 
@@ -70,9 +71,12 @@ def check_no_answers(inputs: Tensor, names: Features, answers: Mapping[str, Tens
 
 def answers_of(program: Program, labels: Tensor, worlds: Tensor) -> dict[str, Tensor]:
     """The label, or each of its parts, and each true concept, as numbers."""
-    parts = [label if isinstance(label, tuple) else (label,) for label in program.labels]
-    found = {}
-    for i in range(min(map(len, parts))):
+    found, parts = {}, list[tuple[Any, ...]]()
+    if program.relation:
+        found = {f"part {i} of the label": part.float() for i, part in enumerate(labels.T, 1)}
+    else:
+        parts = [label if isinstance(label, tuple) else (label,) for label in program.labels]
+    for i in range(min(map(len, parts), default=0)):
         values = [p[i] if isinstance(p[i], int | float) else n for n, p in enumerate(parts)]
         column = torch.tensor(values, dtype=torch.float32)[labels.clamp_min(0)]
         words = f"part {i + 1} of the label" if len(parts[0]) > 1 else "the label"

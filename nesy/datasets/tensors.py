@@ -111,6 +111,7 @@ def _by_index(program: Program, labels: Tensor) -> Tensor:
 
 def _by_parts(program: Program, parts: Tensor) -> Tensor:
     if program.relation:
+        parts = parts.long() if parts.equal(parts.round()) else parts
         evenly = Factorised(
             torch.zeros(len(parts), len(program.sizes), max(program.sizes)), program.sizes
         )

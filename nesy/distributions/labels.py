@@ -91,5 +91,6 @@ def _checked_parts(labels: Tensor, relation: Relation, count: int) -> Tensor:
         )
     for part, (given, values) in enumerate(zip(labels.T.tolist(), relation.values, strict=True), 1):
         if odd := set(given).difference(values):
-            raise NesyError(f"part {part} of the label is never {min(odd)}")
+            row = given.index(min(odd))
+            raise NesyError(f"part {part} of the label is never {min(odd)}, as it is in row {row}")
     return labels.long()

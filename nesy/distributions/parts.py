@@ -29,6 +29,11 @@ class PartsCircuit(Circuit):
         ]
         self.values = [torch.tensor(values, device=device) for values in self.relation.values]
 
+    @cached_property
+    def layers(self) -> list[Tensor]:  # type: ignore[override]
+        """Whatever sums over every label needs these, and the program says why it has none."""
+        return [torch.tensor(layer) for layer in self.program.compact.layers]
+
     def labels_of(self, worlds: Tensor) -> Tensor:
         nodes, found = torch.full_like(worlds[..., 0], ROOT), {}
         for is_part, place, children in self._levels():

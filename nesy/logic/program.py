@@ -199,8 +199,9 @@ class Program:
         # Compiling sets both, unless it makes a relation.
         raise LimitError(
             f"this needs a list of the labels, and those of {short(self.name, 60)} are never "
-            "listed. It can train an independent model or an ensemble with the semantic loss, on "
-            "MNIST, tensors or an .npz. To analyse or audit it, use a shorter program of its kind."
+            "listed. It can train an independent model, an ensemble or a learned mixture with the "
+            "semantic loss, on MNIST, tensors or an .npz, with no balancing and no label noise. To "
+            "analyse or audit it, use a shorter program of its kind."
         )
 
     def _labelled(self, beta: Diagram) -> Diagram:

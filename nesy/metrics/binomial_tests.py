@@ -37,9 +37,11 @@ class Agreement(NamedTuple):
         right, wrong = [row[-1] for row in rows], [p for row in rows for p in row[:-1]]
         return cls((min(right), max(right)), (min(wrong), max(wrong)))
 
-    def cleaned(self, bounds: tuple[float, float]) -> tuple[float, float]:
-        """Bounds on the share of answers that are right, from bounds on the share that agree."""
+    def cleaned(self, agreeing: int, total: int, tail: float) -> tuple[float, float]:
+        """The interval of the share of answers that are right, from the number that agree."""
         (least, most), (fewest, strays) = self
+        # Agreement beyond what the noise allows is luck, and must not narrow the interval.
+        bounds = interval(min(max(agreeing, fewest * total), most * total), total, tail)
         low = (bounds[0] - strays) / (most - strays) if most > strays else 0
         high = (bounds[1] - fewest) / (least - fewest) if least > fewest else 1
         return min(1, max(0, low)), min(1, max(0, high))
@@ -72,10 +74,10 @@ class Score:
 
     def _bounds(self, tail: float) -> tuple[float, float]:
         if self.answered is None:
-            return self.noise.cleaned(interval(self.right, self.total, tail))
+            return self.noise.cleaned(self.right, self.total, tail)
         # Most examples with a rare label may be noise, so each answer's are estimated apart.
         found, missed = (
-            [examples * share for share in self.noise.cleaned(interval(count, examples, tail))]
+            [examples * share for share in self.noise.cleaned(count, examples, tail)]
             for count, examples in zip(
                 (self.right, self.total - self.right), self.answered, strict=True
             )

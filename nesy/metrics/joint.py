@@ -33,10 +33,10 @@ def learned_jointly(predictions: Predictions, program: Program) -> Learned:
         (c, v) for c, rows in zip(program.concepts, confusions, strict=True) for v in misread(rows)
     ]
     if wrong and any(merges):
-        merged = f"merges the values {merges_in_words(program.concepts, merges)}"
+        merged = merges_in_words(program.concepts, merges)
         if _is_shortcut(predictions, program, merges):
-            return verdict("shortcut", f"a joint shortcut, which {merged}")
-        return verdict("unfit", f"no renaming of the true concepts: it {merged}")
+            return verdict("shortcut", f"a joint shortcut, which merges the values {merged}")
+        return verdict("unfit", f"no renaming of the true concepts: it confuses {merged}")
     names = [f"{c.name}={c.spell(value)}" for c, value in wrong]
     if names := names or [program.names[i] for i in misread_in_places(program, true, read)]:
         return verdict(

@@ -65,8 +65,12 @@ class _Reading(NamedTuple):
 
 def learned_remapping(predictions: Predictions, program: Program) -> Learned:
     """Name the remapping behind `predictions`, world by world if possible, else value by value."""
-    misfit = "its readings change p(y|c)" if program.graded else "it does not fit the labels"
+    misfit = "it does not fit the labels"
     if program.graded:
+        near = learned_remapping(predictions, program.without_noise())
+        misfit = "its readings change p(y|c)"
+        if near.kind == "shortcut":
+            misfit += f", although by the likeliest labels it is {near.description}"
         # A remapping must keep more than the likeliest label.
         outcome_of = circuit(program.outcomes, predictions.worlds).labels_of
         kept = outcome_of(predictions.mode) == outcome_of(predictions.worlds)

@@ -63,6 +63,13 @@ def test_a_corrected_interval_is_a_peers_interval_mapped_through_the_noise():
     assert Score(1400, 2000, 0.5, noise=noise).interval == pytest.approx(expected, abs=1e-3)
 
 
+def test_lucky_agreement_gives_no_narrower_interval_than_a_perfect_model_has():
+    noise = Agreement.of(nesy.Program("a xor b").with_label_noise(0.25).chances)
+    lucky, perfect = (Score(right, 1000, 0.5, noise=noise).interval for right in (790, 750))
+    assert lucky == pytest.approx(perfect)
+    assert lucky[0] < 0.95
+
+
 def test_where_noise_differs_by_world_only_true_values_vouch():
     program, worlds = nesy.Program("chance slip = 0.2; label = a or (b and slip)"), drawn(2000, 2)
     labels = worlds[:, 0] | (worlds[:, 1] & (np.random.default_rng(1).random(2000) < 0.2))

@@ -93,16 +93,13 @@ def test_the_guides_run_and_print_what_they_say():
         ROOT / "book/reference" / name
         for name in ("guide.md", "language.md", "starvation.md", "groups.md", "extending.md")
     ]
+    pages.append(ROOT / "README.md")
     blocks = re.findall(r"```python\n(.*?)```", "".join(p.read_text() for p in pages), re.S)
     code = "import torch; torch.manual_seed(0)\n" + "\n".join(blocks)
     printed = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
     promised = re.findall(r"print\(.*\)  # (.*)", code)
     assert len(promised) >= 5
     assert [line for line in printed if line in promised] == promised
-
-
-def test_the_readme_shows_todays_analysis(cli):
-    assert cli("analyse", "a xor b")[1] in (ROOT / "README.md").read_text()
 
 
 @pytest.mark.parametrize(

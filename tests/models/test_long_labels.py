@@ -2,6 +2,7 @@
 
 from itertools import product
 
+import numpy as np
 import pytest
 import torch
 
@@ -118,6 +119,17 @@ def test_what_needs_every_label_says_so(ask):
 def test_a_plain_sum_that_is_too_large_points_to_this_form():
     with pytest.raises(LimitError, match="tuple of its digits"):
         Program(" + ".join(f"{1000**i} * x{i}" for i in range(5)), values=100)
+
+
+def test_an_npz_trains_and_a_loss_that_needs_every_label_says_so(tmp_path):
+    program = Program(", ".join(f"x{i} - 2 * x{i + 1}" for i in range(24)))
+    worlds = np.random.default_rng(0).integers(2, size=(300, 25))
+    inputs = np.eye(2)[worlds] + np.random.default_rng(1).normal(0, 0.05, (300, 25, 2))
+    np.savez(tmp_path / "long.npz", inputs=inputs, labels=worlds[:, :-1] - 2 * worlds[:, 1:])
+    how = {"data": tmp_path / "long.npz", "epochs": 5, "progress": False}
+    assert nesy.train(program, **how).metrics.label_accuracy == 1
+    with pytest.raises(LimitError, match="never listed"):
+        nesy.train(program, loss="uniform-kl", **how)
 
 
 def test_it_trains_on_tensors_and_its_record_and_file_open(tmp_path):

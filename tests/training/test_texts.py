@@ -9,6 +9,7 @@ import pytest
 
 import nesy
 from nesy.experiments import cebab, cebab_table
+from nesy.logic.readers.sheets import read_named
 
 RULES = "input text = tasty, quick\nlabel = (tasty, quick)"
 MIXED = (
@@ -106,6 +107,21 @@ def test_an_empty_text_a_long_one_and_a_missing_model_are_named(bert, tmp_path, 
     frame.loc[5, "text"] = " "
     with pytest.raises(nesy.NesyError, match=r"line 7.*has no text"):
         nesy.train(RULES, data=written(frame, tmp_path), encoder=bert, **QUIET)
+
+
+@pytest.mark.parametrize("name", ["text", "review"])
+def test_a_lone_column_of_texts_keeps_every_row(tmp_path, name):
+    texts = [
+        "Great pasta",
+        "#1 in town",
+        "# awful",
+        "one line\nand another",
+        "",
+        'so "good"',
+        "---",
+    ]
+    pd.DataFrame({name: texts}).to_csv(tmp_path / "texts.csv", index=False)
+    assert read_named(tmp_path / "texts.csv", {name: [name]}).columns[0] == texts
 
 
 def test_cebab_becomes_a_table_and_a_download_is_checked(tmp_path, monkeypatch):

@@ -24,16 +24,20 @@ def delimited_rows(
     `known` has the names of the columns that are used. With None they all hold values.
     """
     mark, width, header = layout.mark, layout.width, None
-    bare = mark == "\t" and _has_bare_quotes(file, layout)
+    bare = mark == "\t" and width > 1 and _has_bare_quotes(file, layout)
     # The line on which the current row starts, and whether that line is still to come.
     start, between_rows = layout.start, True
     first_used = bool(known and layout.header and layout.header[0].casefold() in known)
-    first_is_text = False
+    first_is_text, line = False, ""
+    # In a lone column of texts, a line such as "#1 in town" is a text like any other.
+    only_texts = first_used and [name.casefold() for name in layout.header or ()] == ["text"]
 
     def lines() -> Iterator[str]:
-        nonlocal start, between_rows
+        nonlocal start, between_rows, line
         for number, line in _from(file, layout.start):
-            if between_rows:
+            if between_rows and only_texts and number > layout.start:
+                start, between_rows = number, False
+            elif between_rows:
                 if line.lstrip(" ")[:1] in "#-|:+`s" and DECORATION.match(line.lstrip(" ")):
                     if number == layout.start:
                         line = line.lstrip("# ")
@@ -53,16 +57,20 @@ def delimited_rows(
             yield start, header
         for cells in reader:
             between_rows = True
-            if cells == header or not "".join(cells).strip():
+            is_blank = not (line if only_texts else "".join(cells)).strip()
+            if is_blank or (cells == header and not only_texts):
                 continue
             if len(cells) > width and len(without_trailing_blanks(cells)) > width:
                 message = f"expected {width} cells, but found {len(cells)}"
                 raise fault(path, start, f"{message}. Put quotes round a cell that holds {mark!r}.")
             if first_used and not first_is_text and cells[0][:1].isalpha():
                 first_is_text = as_integer(cells[0].strip()) is None
+            # Texts with no other column beside them show themselves by their spaces.
+            only_texts |= first_is_text and width == 1 and " " in cells[0].strip()
             yield start, cells
     except csv.Error as error:
-        raise fault(path, start, f"{error}. {_ADVICE}") from None
+        long = "Shorten the cell, or check its quotes. " * ("field limit" in str(error))
+        raise fault(path, start, f"{error}. {long}{_ADVICE}") from None
 
 
 def json_rows(path: Path, file: TextIO) -> Iterator[tuple[int, dict[str, Any]]]:

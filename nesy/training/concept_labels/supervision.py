@@ -46,7 +46,7 @@ def _inputs(
     values = examples.worlds.flatten().tolist()
     images = examples.indices.cpu()[:, carriers].flatten().tolist()
     places = [place for place in rng.sample(range(len(values)), len(values)) if values[place] >= 0]
-    where = "training images have a true concept"
+    where = "inputs have a true concept in the training split, which follows from the seed"
     if config.labelling == "plan":
         plan, names = analyse(program, config.matching_family).labels, program.names
         if plan is None or not plan.values:
@@ -55,7 +55,7 @@ def _inputs(
             [p for p in places if values[p] == value and name in (None, names[p % width])]
             for name, value in plan.values
         )
-        where = "training images are known to show a value of the plan"
+        where = "training inputs are known to show a value of the plan"
     elif config.labelling == "each":
         piles = defaultdict(list)
         for place in places:
