@@ -4,9 +4,9 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
+from typing import Any
 
-import numpy as npfrom typing import Any
-
+import numpy as np
 import torch
 from torch import Tensor
 
