@@ -122,7 +122,7 @@ def _summed_up(
         noise=case.noise,
         columns=case.evidence.columns,
         notes=(*program.notes, *case.evidence.notes),
-        program=program,
+        declared=program,
     )
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from nesy.auditing import report, wording
 from nesy.auditing.evidence import Column
@@ -140,7 +140,12 @@ class Audit:
     renaming: tuple[tuple[int, ...], ...] | None = None
     """Under a learned label layer, `renaming[i][v]` is what the model calls the value v of concept
     i. The `concepts` are judged after that renaming, and `metrics` has both kinds of figure."""
-    program: Program = field(kw_only=True)
+    declared: Program | None = None
+    """The program, where there is no `analysis` to hold it."""
+
+    @property
+    def program(self) -> Program:
+        return self.declared or cast(Analysis, self.analysis).program
 
     @property
     def family(self) -> str:

@@ -101,7 +101,7 @@ def test_errors_point_at_their_place(text, options, message, column):
         ("a" + " * 99999" * 10, {}),
         (" + ".join(f"c{i}" for i in range(limits.CONCEPTS + 1)), {}),
         ("a + b", {"values": 10**9}),
-        ("(a, b, c, d, e)", {"values": 100}),
+        ("a + 100*b + 10000*c + 1000000*d", {"values": 100}),
     ],
     ids=range(8),
 )

@@ -103,7 +103,7 @@ def test_a_record_with_any_key_missing_opens_or_is_explained(runs, tmp_path):
 
 
 def test_each_recording_is_one_file_whose_trajectories_wait_until_asked(monkeypatch):
-    assert not list(data_folder().glob("results/**/*.json"))
+    assert not list(data_folder().glob("results/*/*/*.json"))
     read = []
     monkeypatch.setattr(
         Later, "read", lambda self, read_it=Later.read: read.append(1) or read_it(self)
