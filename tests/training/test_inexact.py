@@ -46,8 +46,6 @@ def test_every_model_learns_a_layer_that_its_file_and_its_audit_keep(model, head
     inputs, worlds = features(2, 600)
     labels = worlds.prod(1)
     recipe = {"learned": True, "head": head, "epochs": 25, "lr": 0.01, "members": 2}
-    # These labels have one reading, and at full weight BEARS can push a member off it.
-    recipe["overlap"] = 0.1
     run = nesy.train("concept a, b", model, data=(inputs, labels, worlds), **recipe, **QUIET)
     assert run.metrics.label_accuracy > 0.95
     readings = nesy.load_model(run.save(tmp_path / "model.safetensors")).predict(inputs)

@@ -21,7 +21,10 @@ class BearsMethod(EnsembleMethod):
         self._finished: list[Tensor] = []
 
     def objective(self, trainer: Trainer, member: ConceptModel, earlier: Ensemble) -> list[Term]:
-        terms = trainer.terms(member, entropy=1)
+        # A new label layer gives no gradient yet, and entropy alone would flatten the network.
+        terms = trainer.terms(
+            member, entropy=int(bool(earlier.members or not self.settings.learned))
+        )
         if not earlier.members:
             check_factorised(member, trainer, "bears")
             return terms
