@@ -30,7 +30,7 @@ def test_the_diagram_never_changes_what_is_in_values(page, site):
         pytest.skip("the site was built without Pyodide")
     page.goto("scale.html")
     widget = page.locator(".nesy-diagram")
-    program, values = widget.get_by_label("Program"), widget.get_by_label("Values")
+    program, values = widget.get_by_role("textbox"), widget.get_by_label("Values")
     status, alert = widget.get_by_role("status"), widget.get_by_role("alert")
     program.fill("a xor b")
     expect(status).to_contain_text(re.compile("4 worlds take 6.*takes no Values"), timeout=90_000)

@@ -32,7 +32,9 @@ def test_a_chapter_prints_whole_and_in_dark_ink(page, theme):
     expect(page.locator(".nesy-figure[data-drawn]")).to_be_visible(timeout=60_000)
     expect(page.locator("html")).to_have_attribute("data-theme", theme)
     # Without the plot, only the atlas's bars are this blue.
-    page.evaluate("document.querySelector('.nesy-figure .cartesianlayer .plot').remove()")
+    page.evaluate(
+        "document.querySelectorAll('.nesy-figure .trace, .legend').forEach((x) => x.remove())"
+    )
     sheets = printed(page)
     text = " ".join(" ".join(sheet.extract_text() for sheet in sheets).split())
     assert "XOR and its negation" in text
