@@ -52,7 +52,7 @@ def position_accuracy(runs: Sequence[Run], size: int | None = None) -> go.Figure
     ]
     figure.update_yaxes(range=(-0.05, 1.05), tickformat=".0%").update_yaxes(title="accuracy", col=1)
     figure.update_xaxes(dtick=1, title="position", col=1)
-    figure.update_xaxes(dtick=1, title="steps after q", tickformat="+d", tickangle=0, col=2)
+    figure.update_xaxes(dtick=2, title="steps after q", tickformat="+d", tickangle=0, col=2)
     if len(by_size) > 1:
         captions = [f"{runs[0].config.task}, trained on {n:,} examples" for n in by_size]
         add_slider(figure, captions, list(by_size).index(size))
@@ -88,7 +88,7 @@ def flips(runs: Sequence[Run], least: int = 20) -> go.Figure:
                 if (own := Slips.of([run])).count >= max(least, 1)
             ]
             figure.add_traces(seeded(dots, style, pooled=middle), rows=index + 1, cols=1)
-        ticks = [f"{n:,}<br>{s.count:,} slips" for n, s in zip(by_size, pooled, strict=True)]
+        ticks = [f"{n:,}<br>{s.count:,}<br>slips" for n, s in zip(by_size, pooled, strict=True)]
         figure.update_xaxes(tickvals=list(range(len(ticks))), ticktext=ticks, **panel)
         figure.update_xaxes(range=(-0.5, len(ticks) - 0.5), tickangle=0, tickfont_size=12, **panel)
         total = Slips.of(group)

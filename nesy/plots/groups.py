@@ -142,13 +142,13 @@ def typical_images(
     check_whole("the count", count, 1)
     ranked = grouped(torch.as_tensor(errors).argsort().tolist(), lambda index: str(groups[index]))
     rows = [
-        (f"{theme.text(name)}<br>{word}", ends)
+        (f"{theme.text(name)}: {word}", ends)
         for name, indices in sorted(ranked.items())
         for word, ends in (("typical", indices[:count]), ("atypical", indices[::-1][:count]))
     ]
-    figure = theme.panels([title for title, _ in rows], 2, 110, horizontal_spacing=0.03)
+    figure = theme.panels([title for title, _ in rows], 1, 115)
     for index, (_, ends) in enumerate(rows):
-        panel = theme.place(index, 2)
+        panel = theme.place(index, 1)
         (left, right), (bottom, top) = (axis.domain for axis in figure.get_subplot(**panel))
         box = {"x": (left + right) / 2, "y": (bottom + top) / 2}
         images = torch.stack([dataset[end][0] for end in ends])

@@ -63,6 +63,5 @@ function seedStrip(count, onChoose) {
       fill(node, { "aria-pressed": String(index === chosen), "data-kind": kind ?? "", title: `Seed ${first + index}: its concept accuracy` }, []);
     });
   }
-  const key = html("div", { class: "nesy-key" }, "Each card is one seed: the share of concepts that it reads correctly, and what it learned.");
-  return { node: html("div", {}, html("div", { class: "nesy-seeds" }, cards.map(({ node }) => node)), key), show };
+  return { node: html("div", { class: "nesy-seeds" }, cards.map(({ node }) => node)), show };
 }

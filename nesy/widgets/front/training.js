@@ -157,6 +157,7 @@ function pageTraining(host, { change, models, losses, onLearned }) {
     progress,
     standIns,
     strip.node,
+    !models && html("div", { class: "nesy-key" }, "Each card is one seed: the share of concepts that it reads correctly, and what it learned."),
     stage,
     outcome,
     cures,
