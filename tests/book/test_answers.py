@@ -120,7 +120,7 @@ def test_occlusion_1_independent_digits_leave_nothing_to_lose():
 def test_tutorial_1_labels_alone_vouch_for_both_concepts():
     scope = run_until("tutorial", "predictions", beta="(red, green)")
     audit = nesy.audit(scope["program"], scope["predictions"], labels=scope["labels"])
-    assert [concept["trust"] for concept in audit.to_dict()["concepts"]] == ["trust"] * 2
+    assert [concept.trusted for concept in audit.concepts] == [True, True]
 
 
 def test_own_1_a_slow_gate_keeps_needless_doubt():
