@@ -17,8 +17,8 @@ function generator(seed) {
   };
 }
 
-// Concept i is read by the layer `networks[i]`: (examples × concepts, inputs) to (…, outputs).
-function perConcept(layer, name, inputs, outputs, { sizes, networks }) {
+// Concept i is read by the layer `networks[i]`, or all by one: (examples × concepts, inputs) to (…, outputs).
+function perConcept(layer, name, inputs, outputs, { sizes, networks = [] }) {
   if (!networks.some(Boolean)) {
     const only = layer(name, inputs, outputs);
     return (tape, x) => linear(tape, x, only);
