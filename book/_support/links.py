@@ -26,7 +26,10 @@ def with_terms(text: str, book: Path) -> str:
         word = (link["term"] or link["words"]).lower().removesuffix("s")
         if not (found := [term for term in terms if word in term.lower()]):
             raise ValueError(f"the glossary has no term for {link[0]}")
-        return f"{{term}}`{link['words']} <{min(found, key=len)}>`"
+        term = min(found, key=len)
+        if not all(term.lower() in other.lower() for other in found):
+            raise ValueError(f"{link[0]} needs a title that says which term it means: {found}")
+        return f"{{term}}`{link['words']} <{term}>`"
 
     return _GLOSSARY_LINK.sub(role, text)
 

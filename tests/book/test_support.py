@@ -11,7 +11,7 @@ import nbformat
 import papermill
 import pytest
 
-from book._support import assets, colab, outputs, plotly_bundle, posters
+from book._support import assets, colab, links, outputs, plotly_bundle, posters
 
 ROOT = Path(__file__).parents[2]
 
@@ -86,6 +86,14 @@ def test_a_trace_that_the_site_cannot_draw_stops_the_build():
     notebook = {"metadata": {}, "cells": [{"outputs": [{"data": {outputs.PLOTLY: figure}}]}]}
     with pytest.raises(ValueError, match=r"hills\.ipynb .*surface"):
         outputs.make_static(notebook, "hills.ipynb")
+
+
+def test_a_word_that_fits_two_terms_of_the_glossary_must_say_which():
+    link, book = "[shortcut](reference/glossary.md{})", ROOT / "book"
+    with pytest.raises(ValueError, match=r"Reasoning shortcut.*Joint shortcut"):
+        links.with_terms(link.format(""), book)
+    role = links.with_terms(link.format(" 'Reasoning shortcut'"), book)
+    assert role == "{term}`shortcut <Reasoning shortcut>`"
 
 
 def test_the_guides_run_and_print_what_they_say():

@@ -31,7 +31,7 @@ function classifier(seed) {
       const order = shuffled(examples, random);
       for (let first = 0; first < order.length; first += STARVING.batch) {
         const [tape, batch] = [[], order.slice(first, first + STARVING.batch)];
-        meanLoss(LOSSES.semantic, read(tape, batch), batch.map(({ label }) => [label]));
+        meanLoss(LOSSES.semantic, read(tape, batch), batch.map(({ label }) => [[label, 1]]));
         for (const back of tape.reverse()) back();
         update();
       }
