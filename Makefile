@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# pip would use one core, and compile the packages' own tests. A few files are for other Pythons.
+COMPILE := $(BIN)/python -W ignore -m compileall -qq -j 0 -x /tests/
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 .PHONY: book labs pdf serve lint quick test test-site install clean
@@ -42,8 +44,8 @@ install: .venv/installed
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -r requirements.txt -e .
-	$(BIN)/python -m compileall -q nesy
+	$(BIN)/pip install --quiet --no-compile -r requirements.txt -e .
+	$(COMPILE) nesy .venv/lib || true
 	touch $@
 
 clean:

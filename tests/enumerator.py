@@ -58,8 +58,8 @@ def _by_kind(sizes, support, kinds):
 def mixture(found, place, weights):
     total, shares = sum(weights), Counter()
     for images, weight in zip(found, weights, strict=True):
-        shares[images[place]] += Fraction(weight) / total
-    return shares
+        shares[images[place]] += weight
+    return Counter({world: Fraction(share) / total for world, share in shares.items()})
 
 
 def factorises(shares):

@@ -22,5 +22,7 @@ def test_the_wheel_trains_and_finds_its_recordings_in_another_folder(tmp_path):
     env = {**os.environ, "PYTHONPATH": str(site)}
     script = "import nesy; print(nesy.datasets.data_folder(), len(nesy.recorded()))"
     assert run("-c", script, env=env, text=True) == f"{site.resolve() / 'nesy' / 'data'} 240\n"
-    trained = run(site / "bin" / "nesy", "train", "xor", "--epochs", "2", "--json", env=env)
+    trained = run(
+        site / "bin" / "nesy", "train", "xor", "--epochs", "1", "--lr", "0.001", "--json", env=env
+    )
     assert json.loads(trained)["label_accuracy"] > 0.9

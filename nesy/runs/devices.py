@@ -1,5 +1,6 @@
 """Where and how a run computes."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -48,6 +49,21 @@ def repeatable(seed: int, device: torch.device, threads: int = 1) -> Iterator[No
             yield
         finally:
             torch.set_num_threads(before)
+
+
+@contextmanager
+def without_subnormals() -> Iterator[None]:
+    """Round numbers under 1e-38 to zero, and then give the caller's setting back.
+
+    Once a network fits its data, many gradients are that small. They cannot move a weight, but
+    a CPU takes several times as long over them.
+    """
+    already = sys.float_info.min / 2 == 0  # PyTorch has no way to read the setting.
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(already)
 
 
 @contextmanager

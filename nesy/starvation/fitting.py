@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from nesy.logic import NesyError
+from nesy.runs.devices import without_subnormals
 from nesy.starvation import checkpoints
 from nesy.starvation.batches import Examples, Inputs, forward, half_precision, load
 from nesy.starvation.checkpoints import Checkpoint
@@ -121,7 +122,8 @@ class Fitting:
                 logits.flatten(0, -2), labels[rows].flatten().long(), reduction="none"
             )
             loss = self.loss(losses, places[rows]) if self.loss else losses.sum() / labels.numel()
-            self.scaler.scale(loss).backward()
+            with without_subnormals():
+                self.scaler.scale(loss).backward()
         if self.recipe.clip is not None:
             self.scaler.unscale_(self.optimiser)
             nn.utils.clip_grad_norm_(self.model.parameters(), self.recipe.clip)

@@ -17,6 +17,7 @@ from nesy.distributions.placement import mirrored, upload
 from nesy.logic import NesyError, Program
 from nesy.models import ConceptModel, LabelLayer
 from nesy.models.label_layer import WithLabelLayer
+from nesy.runs.devices import without_subnormals
 from nesy.settings import Settings, declared
 from nesy.training.concept_labels.prototypes import ConceptLabelLoss
 from nesy.training.stopping import BestEpoch
@@ -192,8 +193,9 @@ def update(optimiser: Optimizer, loss: Tensor | float, rate: float) -> None:
     for group in optimiser.param_groups:
         group["lr"] = rate
     optimiser.zero_grad()
-    loss.backward()
-    optimiser.step()
+    with without_subnormals():
+        loss.backward()
+        optimiser.step()
 
 
 def steps_of(settings: Settings, examples: ImageTuples) -> int:

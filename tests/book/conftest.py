@@ -96,3 +96,17 @@ def visit(page, site):
         return page.get_by_label("Program"), page.get_by_role("status").first
 
     return go
+
+
+@pytest.fixture
+def without_python(page, site):
+    """As `visit`, but Python never comes, so the page has only its recorded answers."""
+    if not (site / "_static" / "python").is_dir():
+        pytest.skip("the book was built without Pyodide, which needs npm")
+
+    def go(fragment=""):
+        page.route("**/python/worker.js", lambda _: None)
+        page.goto(f"playground.html{fragment}")
+        return page.get_by_label("Program"), page.get_by_role("status").first
+
+    return go

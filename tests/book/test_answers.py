@@ -38,6 +38,21 @@ def test_every_such_question_has_a_test():
                     assert any(x.startswith(f"test_{path.stem}_{number}_") for x in globals())
 
 
+@pytest.mark.parametrize(
+    ("chapter", "parameters"),
+    [("predictors", {"beta": "a + b", "values": 5}), ("xor", {"beta": "a and b or c", "seeds": 1})],
+)
+def test_a_chapter_runs_with_another_program(chapter, parameters):
+    scope, shown = {}, []
+    for cell in cells(chapter):
+        if cell.cell_type == "code":
+            exec(re.sub(r"(?ms)^nesy\.plots\..*", r"shown = \g<0>", cell.source), scope)
+            if "parameters" in cell.metadata.get("tags", []):
+                scope |= parameters | {"epochs": 1}
+            shown.append(scope.pop("shown", None))
+    assert any(f"({parameters['beta']}, independent" in f.layout.meta["alt"] for f in shown if f)
+
+
 def test_awareness_2_the_joint_model_spreads_over_three_worlds():
     run = run_until("awareness", "aware", beta="not a or not b")["aware"]
     belief = run.trajectory.snapshots[-1].worlds[0]

@@ -52,6 +52,7 @@ def test_editing_the_program_and_pressing_train_moves_the_plot(browser, lab):
         expect(editor.get_by_role("status")).to_contain_text("left -> right has no", timeout=SLOW)
         expect(page.locator(".nesy-atlas")).to_contain_text("(1,0), label 0", timeout=SLOW)
 
+        editor.get_by_label("Epochs").fill("2")
         editor.get_by_role("button", name="Train").click()
         caption, numbers = editor.locator(".nesy-caption"), editor.locator(".nesy-number")
         expect(caption).to_contain_text("Step", timeout=SLOW)

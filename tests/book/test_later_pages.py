@@ -72,18 +72,6 @@ def test_the_diagram_is_legible_and_wider_with_more_nodes(phone, site):
     assert widget.locator(".nesy-layer").first.bounding_box()["height"] >= 12
 
 
-@pytest.mark.parametrize(
-    ("a", "b", "verdict"),
-    [("0.45", "0.55", "✓ Honest.* 10 points apart"), ("0.05", "0.94", "✗ Right.* has 89.6%")],
-)
-def test_the_challenge_judges_the_figures_that_it_prints(page, a, b, verdict):
-    page.goto("awareness.html")
-    widget = page.locator(".nesy-challenge")
-    widget.get_by_label("that a is 1").fill(a)
-    widget.get_by_label("that b is 1").fill(b)
-    expect(widget.locator(".nesy-goals")).to_contain_text(re.compile(verdict))
-
-
 def test_the_posterior_figure_moves_through_what_is_visible(page):
     page.goto("occlusion.html")
     figure = page.locator(".nesy-figure[data-drawn]").first

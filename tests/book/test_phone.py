@@ -42,13 +42,6 @@ def test_a_swipe_over_a_plot_scrolls_the_page(phone, name):
     phone.wait_for_function("(before) => scrollY > before + 100", arg=before, timeout=10_000)
 
 
-def test_a_finger_moves_a_figures_slider(phone):
-    phone.goto("awareness.html")
-    figure = phone.locator(".nesy-figure[data-drawn]").first
-    swipe(phone, figure.get_by_role("slider"), across=-150)
-    expect(figure.locator(".slider-label")).to_contain_text("step 0:")
-
-
 def test_a_wide_table_says_so_and_keeps_its_row_names(phone):
     phone.goto("calibration.html")
     table = phone.locator(".nesy-table").first
@@ -69,8 +62,12 @@ def test_printed_text_wraps(phone):
     assert texts.evaluate_all("(all) => all.every((pre) => pre.scrollWidth <= pre.clientWidth)")
 
 
-def test_a_film_keeps_its_height_when_the_phone_is_turned(phone):
+def test_a_film_follows_a_finger_and_keeps_its_height_when_the_phone_is_turned(phone):
     phone.goto("awareness.html")
+    figure = phone.locator(".nesy-figure[data-drawn]").first
+    swipe(phone, figure.get_by_role("slider"), across=-150)
+    expect(figure.locator(".slider-label")).to_contain_text("step 0:")
+
     plot = phone.locator("[data-drawn] .js-plotly-plot").first
     drawing, height = plot.locator(".main-svg").first, plot.bounding_box()["height"]
     width = drawing.get_attribute("width")

@@ -79,13 +79,6 @@ def test_a_rule_with_a_typo_survives_a_reload_and_hides_the_recordings(page, vis
     expect(program).to_have_value("a xor <b>")
 
 
-def test_the_headline_names_a_concept_that_a_preset_left_behind(page, visit):
-    program, status = visit()
-    page.get_by_label("Preset").select_option("Two bits ignored")
-    program.fill("a xor b")
-    expect(status).to_contain_text(re.compile(r"7 shortcuts.* Its concepts also include c\.$"))
-
-
 def test_a_learned_rule_has_merges_for_shortcuts_and_a_noisy_one_trains(page, visit):
     _, status = visit("#program=%28a+%2B+b%29+%25+2&values=4")
     page.get_by_label("β is").select_option("learned")
@@ -99,8 +92,8 @@ def test_a_learned_rule_has_merges_for_shortcuts_and_a_noisy_one_trains(page, vi
 
 
 @pytest.mark.parametrize("fragment", ["#program=%E0%A4%A", "#program=a&family=x"])
-def test_a_mangled_link_gives_the_default_and_a_notice(page, visit, fragment):
-    program, status = visit(fragment)
+def test_a_mangled_link_gives_the_default_and_a_notice(page, without_python, fragment):
+    program, status = without_python(fragment)
     expect(page.locator(".nesy-notice")).to_contain_text("link could not be read")
     expect(program).to_have_value("a xor b")
     expect(status).to_contain_text("1 shortcut")
@@ -125,9 +118,9 @@ def test_the_first_answer_is_in_the_html(browser, address):
         assert "a xor b has 1 shortcut" in page.inner_text("article")
 
 
-def test_the_atlas_plays_the_recorded_run(page):
+def test_the_atlas_plays_the_recorded_run(page, without_python):
     run = nesy.recorded("atlas", task="a - b", model="joint", loss="uniform-kl", seed=2)[0]
-    page.goto("playground.html")
+    without_python()
     atlas = page.locator(".nesy-atlas")
     for name, value in {
         "Recorded β": "a - b",
@@ -146,19 +139,20 @@ def test_the_atlas_plays_the_recorded_run(page):
     expect(atlas.locator(".nesy-caption")).to_contain_text("Step 0:")
 
 
-@pytest.mark.parametrize(
-    "link", ["a+%2B+b&values=3", "x+and+not+y", "a+xor+b&family=separate", "a+xor+b&unseen=0,0"]
-)
-def test_the_atlas_never_plays_another_programs_recording(page, visit, link):
-    visit(f"#program={link}")
+def test_the_atlas_never_plays_another_programs_recording(page, visit):
     atlas = page.locator(".nesy-atlas")
-    expect(atlas).to_contain_text("no recording of your program")
-    atlas.get_by_label("Run").select_option("1")
-    expect(atlas).to_contain_text("no recording of your program")
-    expect(atlas.locator(".nesy-player")).to_be_hidden()
+    links = ["a+%2B+b&values=3", "x+and+not+y", "a+xor+b&family=separate", "a+xor+b&unseen=0,0"]
+    for run, link in zip("1212", links, strict=True):
+        visit(f"#program={link}")
+        expect(atlas).to_contain_text("no recording of your program")
+        atlas.get_by_label("Run").select_option(run)
+        expect(atlas).to_contain_text("no recording of your program")
+        expect(atlas.locator(".nesy-player")).to_be_hidden()
+        visit("#program=a+xor+b&family=shared")
+        expect(atlas.locator(".nesy-player")).to_be_visible()
 
 
-def test_typing_loses_neither_ticks_nor_concepts(page, visit):
+def test_typing_keeps_ticks_and_concepts_and_the_headline_names_those(page, visit):
     program, status = visit("#program=a+xor+b&family=separate&concepts=a%2Cb%2Cc")
     expect(status).to_contain_text("7 shortcuts")
     program.press("End")
@@ -178,6 +172,10 @@ def test_typing_loses_neither_ticks_nor_concepts(page, visit):
     page.get_by_label("Preset").select_option("Odd or even sum")
     program.fill("a and b")
     expect(status).to_contain_text("a and b has no shortcuts")
+
+    page.get_by_label("Preset").select_option("Two bits ignored")
+    program.fill("a xor b")
+    expect(status).to_contain_text(re.compile(r"7 shortcuts.* Its concepts also include c\.$"))
 
 
 def test_clicks_lose_nothing(page, visit):
@@ -200,11 +198,10 @@ def test_clicks_lose_nothing(page, visit):
     expect(page.locator(".nesy-editor input:checked")).to_have_count(1)
 
 
-def test_while_python_loads_a_link_shows_no_other_answer(page, visit):
-    page.route("**/python/worker.js", lambda _: None)
-    page.goto("playground.html#program=p+and+q")
-    expect(page.get_by_label("Program")).to_have_value("p and q")
-    expect(page.get_by_role("status").first).to_have_text("Analysing…")
+def test_while_python_loads_a_link_shows_no_other_answer(page, without_python):
+    program, status = without_python("#program=p+and+q")
+    expect(program).to_have_value("p and q")
+    expect(status).to_have_text("Analysing…")
     expect(page.get_by_label("Label of (0,0)")).to_be_hidden()
 
 
@@ -228,32 +225,37 @@ def test_the_mixture_leaves_the_surface_for_xor_only(page):
     expect(widget).to_contain_text("On the surface")
 
 
-@pytest.mark.parametrize("loss", LOSSES)
-def test_the_landscape_is_the_librarys_loss(page, loss):
+def test_the_landscape_is_the_librarys_loss_and_a_click_descends_it(page):
     page.goto("xor.html")
     widget = page.locator(".nesy-landscape")
     widget.get_by_label("Two-bit β").select_option(label="a or b")
-    widget.get_by_label("Loss", exact=True).select_option(loss)
     concepts = Factorised.from_bits(torch.tensor([[0.4, 0.55]]).logit())
-    value = LOSSES[loss](concepts, nesy.Program("a or b"), torch.tensor([1])).item()
-    expect(widget).to_contain_text(f"At (0.40, 0.55) the loss is {value:.3f}")
+    for name, loss in LOSSES.items():
+        widget.get_by_label("Loss", exact=True).select_option(name)
+        value = loss(concepts, nesy.Program("a or b"), torch.tensor([1])).item()
+        expect(widget).to_contain_text(f"At (0.40, 0.55) the loss is {value:.3f}")
 
-
-def test_a_click_descends_to_the_nearer_of_xors_minima(page):
-    page.goto("xor.html")
-    widget = page.locator(".nesy-landscape")
+    widget.get_by_label("Two-bit β").select_option(label="a xor b")
+    widget.get_by_label("Loss", exact=True).select_option("semantic")
     expect(widget).to_contain_text("2 separate minima")
     box = widget.locator("image").bounding_box()
     widget.locator("image").click(position={"x": 0.7 * box["width"], "y": 0.6 * box["height"]})
     expect(widget).to_contain_text("At (1.00, 0.00)")
 
 
-def test_each_goal_of_the_challenge_costs_the_other(page):
+def test_each_goal_of_the_challenge_costs_the_other_by_the_figures_that_it_prints(page):
     page.goto("awareness.html")
     widget = page.locator(".nesy-challenge")
     for a, b, met in [("0.5", "0.5", "Honest"), ("0", "1", "Right")]:
         widget.get_by_label("that a is 1").fill(a)
         widget.get_by_label("that b is 1").fill(b)
         expect(widget.locator(".nesy-met")).to_have_text(re.compile(f"✓ {met}"))
+    for a, b, verdict in [
+        ("0.45", "0.55", "✓ Honest.* 10 points apart"),
+        ("0.05", "0.94", "✗ Right.* has 89.6%"),
+    ]:
+        widget.get_by_label("that a is 1").fill(a)
+        widget.get_by_label("that b is 1").fill(b)
+        expect(widget.locator(".nesy-goals")).to_contain_text(re.compile(verdict))
     widget.get_by_role("button", name="Show me why").click()
     expect(widget.locator(".nesy-why")).to_be_visible()

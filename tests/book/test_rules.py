@@ -77,6 +77,7 @@ def test_the_cure_trains_a_typed_program_to_the_truth(page, visit, preset):
 
 
 def test_on_a_phone_the_kandinsky_preset_fits(phone):
+    phone.route("**/python/worker.js", lambda _: None)
     phone.goto("playground.html")
     phone.get_by_label("Preset").select_option("Kandinsky")
     box = phone.get_by_role("img", name="Arrows for").first.bounding_box()

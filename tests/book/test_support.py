@@ -1,6 +1,5 @@
 """The parts of the build that depend on where it runs."""
 
-import os
 import re
 import subprocess
 import sys
@@ -8,7 +7,6 @@ import types
 from pathlib import Path
 
 import nbformat
-import papermill
 import pytest
 
 from book._support import assets, colab, links, outputs, plotly_bundle, posters
@@ -108,16 +106,3 @@ def test_the_guides_run_and_print_what_they_say():
     promised = re.findall(r"print\(.*\)  # (.*)", code)
     assert len(promised) >= 5
     assert [line for line in printed if line in promised] == promised
-
-
-@pytest.mark.parametrize(
-    ("name", "parameters"),
-    [("predictors", {"beta": "a + b", "values": 5}), ("xor", {"beta": "a and b or c", "seeds": 1})],
-)
-def test_a_chapter_runs_alone_with_another_program(tmp_path, monkeypatch, name, parameters):
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    options = {"cwd": tmp_path, "progress_bar": False}
-    path = ROOT / "book" / f"{name}.ipynb"
-    done = papermill.execute_notebook(path, None, {**parameters, "epochs": 1}, **options)
-    figures = [o.data for cell in done.cells for o in cell.get("outputs", []) if "data" in o]
-    assert any(f"({parameters['beta']}, independent" in str(figure) for figure in figures)

@@ -47,9 +47,14 @@ def test_on_xor_the_seeds_split_and_a_few_labels_cure_them_all(page):
     assert all(kind == "truth" and right >= 95 for kind, right in finished(page))
 
 
-def test_the_learned_shortcut_is_lit_and_misreads_a_drawn_digit(page, visit):
-    visit()
+def test_training_fits_one_screen_and_its_shortcut_is_lit_and_misreads_a_drawn_digit(page, visit):
+    page.set_viewport_size({"width": 1366, "height": 768})
+    program, status = visit()
     kinds = [kind for kind, _ in train(page)]
+    panels = (".nesy-pictures .nesy-scroll >> nth=1", ".nesy-seeds", ".nesy-stage", ".nesy-cures")
+    for part in (program, status, *map(page.locator, panels)):
+        expect(part).to_be_in_viewport(ratio=1)
+
     page.get_by_label("Seed").fill(str(kinds.index("truth")))
     pad, read = page.get_by_label("A pad to draw a on"), page.locator(".nesy-pads span").first
     pad.scroll_into_view_if_needed()
@@ -121,12 +126,3 @@ def test_past_its_size_the_page_offers_the_command_and_a_notebook(page, visit):
     )
     editor = nesy.widgets.Editor(settings["beta"], values=settings["values"])
     assert editor.program == nesy.Program("a + b + c", values=6)
-
-
-def test_the_program_the_verdict_and_the_training_share_one_screen(page, visit):
-    page.set_viewport_size({"width": 1366, "height": 768})
-    program, status = visit()
-    train(page)
-    panels = (".nesy-pictures .nesy-scroll >> nth=1", ".nesy-seeds", ".nesy-stage", ".nesy-cures")
-    for part in (program, status, *map(page.locator, panels)):
-        expect(part).to_be_in_viewport(ratio=1)

@@ -5,6 +5,7 @@ from collections import Counter
 from functools import cache, partial
 from itertools import combinations
 from math import prod
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -83,29 +84,44 @@ def method(request, monkeypatch):
             monkeypatch.setattr(f"nesy.logic.{module}.FEW", 0)
 
 
+@cache
+def by_brute_force(family, seed):
+    """Several tests put the same case to the analyser, each through another of its paths."""
+    sizes, table, support, declared, _ = declared_case(random.Random(seed), family)
+    describe = enumerator.remappings if family == "any" else enumerator.descriptions
+    ways = describe(sizes, table, support, family, **declared)
+    found = sorted(set(ways))
+    pin = cache(partial(enumerator.pin, sizes=sizes, family=family, **declared))
+    return SimpleNamespace(
+        remappings=found,
+        maps=len(ways),
+        uniform=[enumerator.mixture(found, n, [1] * len(found)) for n in range(len(support))],
+        completely_aware=enumerator.completely_aware(found),
+        pin=pin,
+        moves={enumerator.moved(images, support, pin) for images in found} - {frozenset()},
+        labels_needed=enumerator.labels_needed(found, support, pin),
+    )
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_whole_analysis(family, method, cases=120, first=0):
     for seed in range(first, first + cases):
-        sizes, table, support, declared, ours = declared_case(random.Random(seed), family)
-        expected = enumerator.remappings(sizes, table, support, family, **declared)
+        sizes, table, support, _, ours = declared_case(random.Random(seed), family)
+        expected = by_brute_force(family, seed)
         analysis = analyse(program_of(sizes, table, support=support, **ours), family)
         listed = [tuple(remapping(*c) for c in support) for remapping in analysis]
 
-        assert (analysis.remappings, analysis.exact) == (len(expected), True), seed
-        assert sorted(listed) == sorted(expected), seed
+        assert (analysis.remappings, analysis.exact) == (len(expected.remappings), True), seed
+        assert sorted(listed) == expected.remappings, seed
         assert listed[0] == tuple(support)
-        uniform = [enumerator.mixture(listed, n, [1] * len(listed)) for n in range(len(support))]
-        assert [analysis.mixture(c) for c in support] == uniform, seed
-        assert analysis.completely_aware == enumerator.completely_aware(listed), seed
-        check_weak_verdict(analysis.weak, listed, support, uniform)
+        assert [analysis.mixture(c) for c in support] == expected.uniform, seed
+        assert analysis.completely_aware == expected.completely_aware, seed
+        check_weak_verdict(analysis.weak, listed, support, expected.uniform)
 
-        pin = cache(partial(enumerator.pin, sizes=sizes, family=family, **declared))
-        pins = {pin(name and "abcd".index(name), value) for name, value in analysis.labels.values}
-        assert all(enumerator.moved(images, support, pin) & pins for images in listed[1:]), seed
-        assert analysis.labels_needed == enumerator.labels_needed(listed, support, pin), seed
-        if family != "any":
-            ways = enumerator.descriptions(sizes, table, support, family, **declared)
-            assert analysis.maps == len(ways), seed
+        pins = {expected.pin(name and "abcd".index(name), v) for name, v in analysis.labels.values}
+        assert all(moved & pins for moved in expected.moves), seed
+        assert analysis.labels_needed == expected.labels_needed, seed
+        assert family == "any" or analysis.maps == expected.maps, seed
         assert analysis.labels.smallest
 
 
@@ -159,8 +175,10 @@ def test_a_bound_holds_every_symmetry_and_only_remappings(family, monkeypatch):
 
 
 def check_weak_verdict(verdict, listed, support, uniform):
-    if verdict.holds:
-        weights = [1] * len(listed) if verdict.witness == "uniform" else verdict.witness
+    if verdict.holds and verdict.witness == "uniform":
+        assert all(map(enumerator.factorises, uniform))
+    elif verdict.holds:
+        weights = verdict.witness
         assert min(weights) > 0
         mixtures = (enumerator.mixture(listed, n, weights) for n in range(len(support)))
         assert all(map(enumerator.factorises, mixtures))

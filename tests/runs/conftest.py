@@ -1,4 +1,6 @@
+import importlib
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +10,18 @@ import pytest
 from tests.waiting import wait_until
 
 DASK = Path(sys.executable).with_name("dask")
+
+
+@pytest.fixture
+def mine(tmp_path, monkeypatch):
+    shutil.copy(Path(__file__).with_name("mine.py"), tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    with monkeypatch.context() as briefly:
+        briefly.syspath_prepend(tmp_path)
+        module = importlib.import_module("mine")
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    yield module
+    del sys.modules["mine"]
 
 
 @pytest.fixture

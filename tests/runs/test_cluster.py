@@ -3,6 +3,9 @@
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
@@ -16,19 +19,31 @@ def records(folder):
     return {path.name: path.stat().st_mtime_ns for path in folder.glob("records/*.json")}
 
 
+@contextmanager
+def killing(process, out, after):
+    """Kill `process` once there are more than `after` records. The future has their number then."""
+
+    def watch():
+        wait_until(lambda: len(records(out)) > after)
+        process.kill()
+        return len(records(out))
+
+    with ThreadPoolExecutor(1) as thread:
+        yield thread.submit(watch)
+
+
 @pytest.mark.slow
-def test_killing_the_caller_a_worker_or_the_scheduler_loses_nothing(cluster, cli, tmp_path):
+def test_it_runs_what_one_machine_does_and_no_death_loses_a_run(cluster, cli, mine, tmp_path):
     (address, (scheduler, worker, _)), out = cluster, tmp_path / "cluster"
-    command = [sys.executable, "-m", "nesy.cli", *SWEEP, "--cluster", address, "--out", out]
+    sweep = [*SWEEP, "--cluster", address, "--out", out]
+    command = [sys.executable, "-m", "nesy.cli", *sweep]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as caller:
         wait_until(lambda: len(records(out)) >= 2)
         caller.kill()
     first = records(out)
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as caller:
-        wait_until(lambda: len(records(out)) > len(first))
-        worker.kill()
-        assert len(records(out)) < 8
-    assert (caller.returncode, len(records(out))) == (0, 8)
+    with killing(worker, out, len(first)) as finished:
+        assert cli(*sweep)[0] == 0
+    assert finished.result() < 8 == len(records(out))
     assert first.items() < records(out).items()
     cli(*SWEEP, "--jobs", 1, "--out", tmp_path / "local")
     assert (out / "runs.csv").read_text() == (tmp_path / "local" / "runs.csv").read_text()
@@ -41,11 +56,13 @@ def test_killing_the_caller_a_worker_or_the_scheduler_loses_nothing(cluster, cli
     with pytest.raises(nesy.NesyError, match="diverged"):
         nesy.sweep([nesy.Config("xor", lr=1e30, size=256)], cluster=address, progress=False)
 
-    with subprocess.Popen([*command, "--seeds", "20"], stderr=subprocess.PIPE, text=True) as caller:
-        wait_until(lambda: len(records(out)) > 8)
-        scheduler.kill()
-        error = caller.communicate(timeout=120)[1]
-    assert caller.returncode == 2
+    own = [nesy.Config("a or b", partial(mine.Mine, width=8), mine.my_loss, epochs=1, size=256)]
+    quiet = {"progress": False, "device": "cpu"}
+    assert nesy.sweep(own, cluster=address, **quiet) == nesy.sweep(own, jobs=1, **quiet)
+
+    with killing(scheduler, out, 8):
+        status, _, error = cli(*sweep, "--seeds", 20)
+    assert status == 2
     assert "Finished runs are kept" in error
 
 

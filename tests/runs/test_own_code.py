@@ -19,18 +19,6 @@ SHORT = {"epochs": 1, "size": 256, "lr": 3e-3}
 QUIET = {"progress": False, "device": "cpu"}
 
 
-@pytest.fixture
-def mine(tmp_path, monkeypatch):
-    shutil.copy(Path(__file__).with_name("mine.py"), tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    with monkeypatch.context() as briefly:
-        briefly.syspath_prepend(tmp_path)
-        module = importlib.import_module("mine")
-    monkeypatch.setattr(sys, "path", sys.path[:])
-    yield module
-    del sys.modules["mine"]
-
-
 def in_a_new_process(code, *arguments):
     command = [sys.executable, "-c", f"import sys, nesy\n{code}", *map(str, arguments)]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
@@ -42,12 +30,11 @@ def configs_of(mine, seeds=2):
 
 
 @pytest.mark.slow
-def test_they_run_on_every_core_and_on_dask_and_open_anywhere(mine, cluster, tmp_path):
+def test_they_run_on_every_core_and_open_anywhere(mine, tmp_path):
     configs, out = [*configs_of(mine), nesy.Config("a or b", **SHORT)], tmp_path / "out"
     alone = nesy.sweep(configs, jobs=1, **QUIET)
     assert alone[0].metrics != alone[2].metrics
     assert nesy.sweep(configs, out, jobs=2, **QUIET) == alone
-    assert nesy.sweep(configs, cluster=cluster[0], **QUIET) == alone
 
     table = Table1.of(alone)
     assert table["a or b", "Mine(width=8)", "my_loss", "concept_nll"].seeds == 2

@@ -33,7 +33,7 @@ def test_a_killed_sweep_resumes_to_the_figures_of_a_serial_one(tmp_path, cli):
     _, alive = psutil.wait_procs(workers, timeout=10)
     assert [worker for worker in alive if worker.status() != psutil.STATUS_ZOMBIE] == []
 
-    subprocess.run(command, check=True, capture_output=True)
+    assert cli(*sweep, "--jobs", 1, "--out", killed)[0] == 0
     assert finished.items() < stamps(killed).items()
     cli(*sweep, "--jobs", 1, "--out", whole)
     assert (killed / "runs.csv").read_text() == (whole / "runs.csv").read_text()

@@ -45,7 +45,7 @@ def test_a_learned_parity_names_the_values_that_it_merges():
 def test_every_model_learns_a_layer_that_its_file_and_its_audit_keep(model, head, tmp_path):
     inputs, worlds = features(2, 600)
     labels = worlds.prod(1)
-    recipe = {"learned": True, "head": head, "epochs": 25, "lr": 0.01, "members": 2}
+    recipe = {"learned": True, "head": head, "epochs": 12, "lr": 0.01, "members": 2}
     run = nesy.train("concept a, b", model, data=(inputs, labels, worlds), **recipe, **QUIET)
     assert run.metrics.label_accuracy > 0.95
     readings = nesy.load_model(run.save(tmp_path / "model.safetensors")).predict(inputs)

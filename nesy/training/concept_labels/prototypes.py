@@ -17,6 +17,7 @@ from nesy.distributions import ConceptDistribution
 from nesy.distributions.placement import upload
 from nesy.logic.layout import input_kinds
 from nesy.models import ConceptModel
+from nesy.runs.devices import without_subnormals
 from nesy.settings import Settings
 
 PER_STEP = 16
@@ -58,8 +59,10 @@ def warmed_up(
     loss, optimiser = ConceptLabelLoss(settings, labelled), optimise(network.parameters())
     for _ in range(WARM_UP):
         optimiser.zero_grad()
-        loss(network).backward()
-        optimiser.step()
+        value = loss(network)
+        with without_subnormals():
+            value.backward()
+            optimiser.step()
     return network
 
 
