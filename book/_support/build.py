@@ -43,10 +43,13 @@ def build(out: Path, parameters: dict[str, Any]) -> None:
 
     jupyter_book = Path(sys.executable).with_name("jupyter-book")
     options = ["--path-output", str(out), "--warningiserror", "--keep-going", "--quiet"]
-    subprocess.run([jupyter_book, "build", source, *options], check=True)
-    write_plotly(site / "_static", out / "_build" / "cache")
+    (site / "_static").mkdir(parents=True)
+    with subprocess.Popen([jupyter_book, "build", source, *options]) as rendering:
+        write_plotly(site / "_static", out / "_build" / "cache")
+        write_assets(site / "_static", out / "_build" / "cache")
+    if rendering.returncode:
+        sys.exit("Jupyter Book could not build the site.")
     add_posters(site)
-    write_assets(site / "_static", out / "_build" / "cache")
     # The page's download button reads _sources, and should give a notebook to run.
     for notebook in notebooks:
         for folder in (site / "notebooks", site / "_sources"):
@@ -58,6 +61,7 @@ def build(out: Path, parameters: dict[str, Any]) -> None:
 def _execute(path: Path, parameters: dict[str, Any], repository: str | None) -> None:
     """Run a notebook alone in an empty folder, as on Colab, and replace it by its static form."""
     print(f"Executing {path.name}", flush=True)
+    os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # The other cores have notebooks of their own.
     known = papermill.inspect_notebook(path)
     with tempfile.TemporaryDirectory() as empty:
         # Local sockets: kernels that start together cannot race for a port.
