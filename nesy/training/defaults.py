@@ -63,7 +63,9 @@ def _defaults(plain: Config) -> dict[str, Any]:
     # An encoder of the user's own may be pretrained, and a higher rate would spoil it.
     small = own and not plain.part("encoder") and Config.epochs * batches < LEAST_STEPS
     quick = small or plain.program.has_scenes or plain.frozen or plain.encoder == "mlp"
-    if not plain.finetune if plain.input_encoders else quick:
+    if plain.input_encoders:
+        quick = not plain.finetune
+    if quick:
         defaults |= {"lr": RATE, "epochs": max(Config.epochs, math.ceil(LEAST_STEPS / batches))}
     if plain.learned and not plain.finetune:
         defaults["lr"] = RATE

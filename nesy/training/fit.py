@@ -77,7 +77,7 @@ def fit(
 ) -> Run:
     """`train`, for a config that is already made."""
     started = time.perf_counter()
-    method: Method = config.procedure  # By default that very class, which trains one network.
+    method: Method = config.procedure  # By default a plain `Method`, which trains one network.
     with repeatable(config.seed, device, torch.get_num_threads() if config.has_pretrained else 1):
         data = splits_of(config)
         data = replace(data, notes=(*data.notes, *cut_texts(config, data.train.pool)))

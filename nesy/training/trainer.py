@@ -103,8 +103,10 @@ class Trainer:
             loss = partial(network.objective, loss)  # This model adds to the loss, or replaces it.
 
         def label_loss(batch: Batch) -> Tensor:
-            told = settings.within_support and losses.told_the_support(self.program, batch.labels)
-            value = loss(batch.concepts, *told or (self.program, batch.labels))
+            program, labels = self.program, batch.labels
+            if settings.within_support:
+                program, labels = losses.told_the_support(program, labels)
+            value = loss(batch.concepts, program, labels)
             _check_loss(value, batch, weighed=weights is not None)
             return value if weights is None else value * weights[batch.labels]
 
