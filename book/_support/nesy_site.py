@@ -11,6 +11,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     # After sphinx.ext.mathjax has added its script.
     app.connect("html-page-context", _choose_scripts, priority=600)
     app.connect("autodoc-process-docstring", _keep_bars)
+    app.connect("autodoc-process-docstring", _drop_field_numbers)
     return {"parallel_read_safe": True}
 
 
@@ -49,3 +50,10 @@ def _remove(scripts: list[Any], word: str) -> None:
 def _keep_bars(app: Sphinx, kind: str, name: str, _: Any, options: Any, lines: list[str]) -> None:
     """Formulas in docstrings have bars, as in |C_y|, which reST would read as substitutions."""
     lines[:] = [line.replace("|", "\\|") for line in lines]
+
+
+def _drop_field_numbers(
+    app: Sphinx, kind: str, name: str, _: Any, options: Any, lines: list[str]
+) -> None:
+    """Python gives each field of a named tuple a docstring that tells a reader nothing."""
+    lines[:] = [line for line in lines if not line.startswith("Alias for field number")]

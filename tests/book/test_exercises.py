@@ -17,7 +17,7 @@ MISTAKES = {
     "count_separate": ("right[b]", "left[b]", "XOR has 2"),
     "average_with_swap": ("flip(1)", "flip(0)", "shares with"),
     "probability_of_safe": ("return both_off + ", "return ", "both lights off"),
-    "mend": ("read[place] != digit", "True", "change nothing"),
+    "mend": ("read[place] != digit", "place != digit", "reading at `place`"),
     "concept_nll": ("one if digit else 1 - one", "max(one, 1 - one)", "true digit"),
     "is_product": ("p[0] * p[3] - p[1] * p[2]", "p[0] * p[1] - p[2] * p[3]", "ties a to b"),
     "share_flipped": ("row[:-1]", "row", "last answer"),

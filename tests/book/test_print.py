@@ -43,3 +43,13 @@ def test_a_chapter_prints_whole_and_in_dark_ink(page, theme):
     assert all(sum(ink) < 500 or ink == (255, 255, 255) for ink in painted(sheets, b"Tj"))
     expect(page.locator("html")).to_have_attribute("data-theme", theme)
     expect(page.locator("details[open]")).to_have_count(0)
+
+
+def test_a_folded_solution_prints_at_once_in_full_ink(page):
+    page.goto("predictors.html")
+    page.emulate_media(media="print")
+    unfold = """() => {
+        dispatchEvent(new Event('beforeprint'));
+        return getComputedStyle(document.querySelector('details.hide[open] > summary + *')).opacity;
+    }"""
+    assert page.evaluate(unfold) == "1"
