@@ -102,7 +102,7 @@ class Settings:
     program: Program
     model: Name = _setting(
         "independent",
-        "independent, joint, autoregressive, learned-mixture, diffusion, standardised, "
+        "independent, joint, autoregressive, learned-mixture, diffusion, "
         "remapping-mixture, ensemble or bears",
     )
     loss: Name = _setting("semantic", "semantic or uniform-kl")

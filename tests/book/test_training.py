@@ -18,7 +18,8 @@ def finished(page):
         "Of the eight", timeout=SLOW
     )
     cards = page.locator(".nesy-seeds button").all()
-    return [(c.get_attribute("data-kind"), int(c.locator("b").inner_text()[:-1])) for c in cards]
+    shares = [int(card.locator("span").inner_text().removesuffix("% right")) for card in cards]
+    return list(zip((card.get_attribute("data-kind") for card in cards), shares, strict=True))
 
 
 def train(page):

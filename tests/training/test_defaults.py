@@ -3,7 +3,7 @@
 import struct
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import fields, replace
 from zlib import compress, crc32
 
 import numpy as np
@@ -20,6 +20,7 @@ from nesy.experiments import Comparison, Table1
 from nesy.logic import TASKS
 from nesy.models import AWARE, MODELS, Factorised
 from nesy.training import Method
+from nesy.training.catalogue import PRESETS
 
 QUIET = {"progress": False, "device": "cpu"}
 
@@ -230,3 +231,9 @@ def test_an_image_folders_metadata_is_its_table(name, column, tmp_path):
 def test_plots_and_widgets_load_no_torchvision():
     code = "import sys, nesy.plots, nesy.widgets; sys.exit('torchvision' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_help_names_exactly_the_models_that_there_are():
+    (model,) = (field for field in fields(nesy.Config) if field.name == "model")
+    named = model.metadata["setting"].help.replace(" or ", ", ").split(", ")
+    assert set(named) == {*nesy.models.MODELS, *PRESETS}

@@ -48,7 +48,7 @@ function conceptMatrices(lesson, pictures) {
 // A button for each seed, with its concept accuracy over time.
 function seedStrip(count, onChoose) {
   const cards = range(count).map((index) => {
-    const [line, figure, word] = [polyline([], {}), html("b"), html("span")];
+    const [line, figure, word] = [polyline([], {}), html("span"), html("b")];
     const picture = svg("svg", { viewBox: "0 0 40 22", "aria-hidden": "true" }, line);
     return { line, figure, word, node: button([picture, figure, word], () => onChoose(index)) };
   });
@@ -58,7 +58,7 @@ function seedStrip(count, onChoose) {
       const past = frames.slice(0, upTo + 1);
       const kind = past.length === frames.length ? verdict?.kind : undefined;
       line.setAttribute("points", past.map((frame) => [(40 * frame.step) / steps, 21 - 20 * frame.concepts]).join(" "));
-      figure.textContent = past.length ? percent(past.at(-1).concepts) : "–";
+      figure.textContent = past.length ? `${percent(past.at(-1).concepts)} right` : "–";
       word.textContent = kind ?? `seed ${first + index}`;
       fill(node, { "aria-pressed": String(index === chosen), "data-kind": kind ?? "", title: `Seed ${first + index}: its concept accuracy` }, []);
     });
