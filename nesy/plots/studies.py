@@ -38,12 +38,19 @@ def model_dots(
         for height, row in enumerate(rows):
             figure.add_traces(_dots(row, column, height, digits), rows=index + 1, cols=1)
             spans.append(f"{task}, {row.name}: {row.text(column)}")
-        names = [theme.text(row.name).replace(", ", ",<br>", 1) for row in rows]
+        names = [_in_two_lines(row.name) for row in rows]
         ticks = {"tickvals": list(range(len(rows))), "ticktext": names, "tickfont_size": 12}
         figure.update_yaxes(**ticks, ticklabelstandoff=8, range=(len(rows) - 0.5, -0.5), **panel)
     figure.update_xaxes(rangemode="tozero", tickformat=".0%" if digits == ".1%" else None)
     figure.update_xaxes(title=_axis_title(column))
     return theme.finish(figure, f"{COLUMNS[column]} of every seed. {'; '.join(spans)}.")
+
+
+def _in_two_lines(name: str) -> str:
+    """Broken at its middle comma, which leaves the dots some room on a phone."""
+    parts = theme.text(name).split(", ")
+    half = max(1, len(parts) // 2)
+    return ",<br>".join(", ".join(line) for line in (parts[:half], parts[half:]) if line)
 
 
 def budget_curves(runs: Sequence[Run], column: str = "unseen_concept_accuracy") -> go.Figure:
