@@ -1,4 +1,4 @@
-"""Every aware model on four tasks, each with the same budget for choosing its settings."""
+"""Every aware model on five tasks, each with the same budget for choosing its settings."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,7 +19,7 @@ _BEARS: dict[str, dict[str, Any]] = {
 # They give none for two bits, where an overlap of 10 keeps members from fitting Traffic Lights.
 _BEARS_ON_BITS: dict[str, Any] = {"lr": 1e-3, "lr_decay": 0.99, "epochs": 50}
 
-_EPOCHS = {"xor": 20, "traffic-lights": 20, "mnist-half": 15, "mnist-even-odd": 10}
+_EPOCHS = {"xor": 20, "traffic-lights": 20, "mnist-half": 15, "mnist-even-odd": 10, "kandinsky": 4}
 _PAIRS = {"xor": 1000, "traffic-lights": 1000, **SIZES}
 _SLOW, _FAST = 1e-3, 3e-3
 
@@ -42,13 +42,15 @@ def rivals() -> Iterator[Config]:
             rows[name] = replace(config, lr=_FAST if is_fast else _SLOW)
         yield from rows.values()
         yield replace(rows["independent"], model="ensemble")
-        yield replace(rows["independent"], model="bears", **_BEARS.get(task, _BEARS_ON_BITS))
+        if task != "kandinsky":
+            yield replace(rows["independent"], model="bears", **_BEARS.get(task, _BEARS_ON_BITS))
 
 
 def _tuned(task: str) -> dict[str, Config]:
-    base = Config(Program(task), epochs=_EPOCHS[task], size=_PAIRS[task], lr_decay=0.9)
+    """The joint model and BEARS list every world, and Kandinsky has too many."""
+    base = Config(Program(task), epochs=_EPOCHS[task], size=_PAIRS.get(task), lr_decay=0.9)
     rows = {"independent": base}
-    for model in ("joint", "autoregressive"):
+    for model in ("autoregressive",) if task == "kandinsky" else ("joint", "autoregressive"):
         rows[model] = replace(base, model=model, loss="uniform-kl")
     for model in ("learned-mixture", "diffusion", "remapping-mixture"):
         rows[model] = replace(base, model=model)

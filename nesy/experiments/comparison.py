@@ -79,7 +79,10 @@ class Row:
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Tabular):
-    """Shows as text, as tables in a notebook, or with `to_latex`. Index it by task and row name."""
+    """Shows as text, as tables in a notebook, or with `to_latex`. Index it by task and row name.
+
+    The name may leave out its last settings, if only one row of the task starts that way.
+    """
 
     rows: tuple[Row, ...]
     columns: tuple[str, ...]
@@ -115,8 +118,12 @@ class Comparison(Tabular):
 
     def __getitem__(self, key: tuple[str, str]) -> Row:
         rows = {f"{row.task}: {row.name}": row for row in self.rows}
-        check_choice("row", ": ".join(key), rows)
-        return rows[": ".join(key)]
+        name = ": ".join(key)
+        longer = [full for full in rows if full.startswith(f"{name}, ")]
+        if name not in rows and len(longer) == 1:
+            return rows[longer[0]]
+        check_choice("row", name, rows)
+        return rows[name]
 
     @property
     def tasks(self) -> dict[str, list[Row]]:

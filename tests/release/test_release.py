@@ -64,6 +64,17 @@ def test_a_seed_gives_the_released_result_with_the_released_keys(index):
     assert {*old["row"], *old["about"]} <= {*new["row"], *new["about"]}
 
 
+def test_the_released_rows_of_the_study_of_rivals_are_still_found():
+    table = nesy.experiments.Comparison.of(
+        nesy.recorded("rivals"), unnamed=["epochs", "lr", "lr_decay"]
+    )
+    assert table["kandinsky", "ensemble"].runs[0].config.epochs == 4
+    assert table["mnist-half", "bears"].runs[0].config.overlap == 10
+    assert not table["mnist-half", "diffusion"].runs[0].config.within_support
+    with pytest.raises(nesy.NesyError, match="row"):
+        table["mnist-half", "joint"]  # Two rows start that way.
+
+
 def test_a_finished_sweep_stays_finished_and_its_records_keep_their_keys(tmp_path):
     folder = Path(shutil.copytree(HERE / "sweep", tmp_path / "sweep"))
     before = {path: path.read_bytes() for path in folder.glob("records/*")}
