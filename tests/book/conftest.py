@@ -85,28 +85,32 @@ def phone(browser, address):
 
 
 @pytest.fixture
-def visit(page, site):
-    """Opens the playground, waits for Python, and gives the program's box and the verdict."""
+def playground(page, site):
+    """Opens the playground, and gives the program's box and the verdict."""
     if not (site / "_static" / "python").is_dir():
         pytest.skip("the book was built without Pyodide, which needs npm")
 
     def go(fragment=""):
         page.goto(f"playground.html{fragment}")
-        page.wait_for_selector("[data-python=ready]", timeout=90_000)
         return page.get_by_label("Program"), page.get_by_role("status").first
 
     return go
 
 
 @pytest.fixture
-def without_python(page, site):
-    """As `visit`, but Python never comes, so the page has only its recorded answers."""
-    if not (site / "_static" / "python").is_dir():
-        pytest.skip("the book was built without Pyodide, which needs npm")
+def visit(page, playground):
+    """As `playground`, and waits for Python."""
 
     def go(fragment=""):
-        page.route("**/python/worker.js", lambda _: None)
-        page.goto(f"playground.html{fragment}")
-        return page.get_by_label("Program"), page.get_by_role("status").first
+        parts = playground(fragment)
+        page.wait_for_selector("[data-python=ready]", timeout=90_000)
+        return parts
 
     return go
+
+
+@pytest.fixture
+def without_python(page, playground):
+    """As `playground`, but Python never comes, so the page has only its recorded answers."""
+    page.route("**/python/worker.js", lambda _: None)
+    return playground
