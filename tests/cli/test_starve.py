@@ -10,12 +10,11 @@ BRIEF = ("--steps", 5, "--test-size", 20, "--jobs", 1)
 
 @pytest.mark.slow
 def test_more_data_cures_pvr(cli, tmp_path):
-    arguments = ("--sizes", 8000, "--share", 0.9, "--seeds", 1, "--out", tmp_path, "--json")
+    arguments = ("--sizes", "500,8000", "--share", 0.9, "--seeds", 1, "--out", tmp_path, "--json")
     status, out, _ = cli("starve", "pvr", *arguments, "--jobs", 1)
-    (fed,) = json.loads(out)["rows"]
+    starved, fed = json.loads(out)["rows"]
     assert status == 0
-    starved = nesy.starvation.recorded("pvr", share=0.9, size=500)
-    assert min(run.accuracy - run.shifted_accuracy for run in starved) > 0.3
+    assert starved["accuracy"] - starved["shifted_accuracy"] > 0.3
     assert fed["shifted_accuracy"] > 0.95
 
 
