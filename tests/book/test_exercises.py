@@ -17,7 +17,7 @@ MISTAKES = {
     "count_separate": ("right[b]", "left[b]", "XOR has 2"),
     "average_with_swap": ("flip(1)", "flip(0)", "shares with"),
     "probability_of_safe": ("return both_off + ", "return ", "both lights off"),
-    "mend": ("read[place] != digit", "place != digit", "reading at `place`"),
+    "mend": ("read[place] != digit", "True", "change nothing"),
     "concept_nll": ("one if digit else 1 - one", "max(one, 1 - one)", "true digit"),
     "is_product": ("p[0] * p[3] - p[1] * p[2]", "p[0] * p[1] - p[2] * p[3]", "ties a to b"),
     "share_flipped": ("row[:-1]", "row", "last answer"),
@@ -32,6 +32,14 @@ MISTAKES = {
         "Sum first",
     ),
 }
+# Mistakes that get past a check's first cases.
+SUBTLER = [
+    ("mend", "read[place] != digit", "place != digit", "reading at `place`"),
+    ("count_separate", "== table", "!= table", "AND"),
+    ("share_flipped", "row[:-1]", "row[:-2]", "last answer but one"),
+    ("totals", "+= p * q", "-= p * q", "1,000 worlds"),
+    ("noisy_loss", "row[label]", "row[1]", "column"),
+]
 
 
 def tagged(path, tag):
@@ -60,6 +68,20 @@ def test_a_check_passes_only_the_solution(name, capsys):
     with pytest.raises(AssertionError, match=words):
         run(gap, solution.replace(right, wrong), check)
     run(gap, solution, check)
+    assert capsys.readouterr().out == "Correct.\n"
+
+
+@pytest.mark.parametrize(("name", "right", "wrong", "words"), SUBTLER)
+def test_a_check_catches_a_subtler_mistake(name, right, wrong, words):
+    gap, solution, check = EXERCISES[name]
+    with pytest.raises(AssertionError, match=words):
+        run(gap, solution.replace(right, wrong), check)
+
+
+def test_a_share_may_be_computed_in_single_precision(capsys):
+    gap, solution, check = EXERCISES["share_flipped"]
+    mean = "torch.tensor(flipped).float().mean().item()"
+    run(gap, solution.replace("sum(flipped) / len(slips)", mean), check)
     assert capsys.readouterr().out == "Correct.\n"
 
 
