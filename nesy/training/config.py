@@ -20,6 +20,7 @@ from nesy.training.catalogue import NAMED, PRESETS, is_our_name, with_names
 from nesy.training.concept_labels.clusters import can_cluster
 from nesy.training.input_encoders import InputEncoders
 from nesy.training.methods import Method
+from nesy.training.optimisers import RATES, fixed_rates
 from nesy.training.parts import UNKNOWN, Part, unwrapped
 
 
@@ -40,6 +41,9 @@ class Config(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         vars(self).update(with_names(self, self.parts))
+        if part := self.part("optimiser"):
+            changed = {n: getattr(self, n) for n in RATES if getattr(self, n) != getattr(Config, n)}
+            vars(self).update(fixed_rates(part.thing, changed))
         if self.has("method"):
             self.procedure  # noqa: B018 (a method refuses settings as it is made)
         _check(self)

@@ -18,6 +18,7 @@ from nesy.settings import SETTINGS
 from nesy.training.config import Config
 from nesy.training.input_encoders import InputEncoders
 from nesy.training.networks import check_batches_fit
+from nesy.training.optimisers import fixed_rates
 from nesy.training.parts import UNKNOWN, Part
 from nesy.training.sources import as_source, fields_for, own_splits
 
@@ -50,7 +51,7 @@ def config(
     given = {
         name: value for name, value in settings.items() if value is not None or name not in _OPEN
     }
-    given |= {"model": model, "loss": loss}
+    given |= {"model": model, "loss": loss} | fixed_rates(given.get("optimiser"), given)
     plain = _with_data(as_program(program, not given.get("learned")), images, data, given, progress)
     return replace(plain, **_defaults(plain) | {name: getattr(plain, name) for name in given})
 

@@ -31,6 +31,7 @@ from nesy.training.config import Config
 from nesy.training.freezing import as_features, cut_texts, frozen_part
 from nesy.training.methods import Method
 from nesy.training.networks import check_batches_fit, network, sample_of
+from nesy.training.optimisers import make_optimiser
 from nesy.training.run import Run
 from nesy.training.scoring import score
 from nesy.training.sources import own_splits
@@ -132,7 +133,10 @@ def trainer_for(
     config: Config, examples: ImageTuples, validation: ImageTuples | None = None
 ) -> Trainer:
     """A run's trainer, with its concept labels chosen. Make it under `repeatable`."""
-    optimiser = partial(config.code("optimiser"), lr=config.lr, weight_decay=config.weight_decay)
+    rates = {"lr": config.lr, "weight_decay": config.weight_decay}
+    usual = {"lr": (Config.lr, defaults.RATE, config.network.default_lr), "weight_decay": (0,)}
+    chosen = [name for name in rates if rates[name] not in usual[name]]
+    optimiser = partial(make_optimiser, config.code("optimiser"), rates, chosen)
     loss = config.code("loss")  # The function that the setting names, such as `losses.semantic`.
     trainer = partial(Trainer, config, examples, loss=loss, optimiser=optimiser)
 

@@ -142,7 +142,7 @@ def fit_stacked(configs: Sequence[Config], device: torch.device) -> list[Run]:
         observe(step := 0)
         for epoch in range(config.epochs):
             for rows in torch.stack([t.shuffle() for t in trainers]).split(config.batch_size, 1):
-                update(optimiser, stack.objective(rows, step), config.rate(epoch))
+                update(optimiser, stack.objective(rows, step), config.lr_decay**epoch)
                 if (step := step + 1) in recorders[0].due:
                     observe(step)
         labelled = [trainer.labelled for trainer in trainers]

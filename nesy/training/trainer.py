@@ -153,7 +153,7 @@ class Trainer:
                 counting = (term for term in terms if batch.step < term.until)
                 # The first term's value is `label_loss`, above.
                 loss = sum(term.weight * term.value(batch).mean() for term in counting)
-                update(optimiser, loss, settings.rate(epoch))
+                update(optimiser, loss, settings.lr_decay**epoch)
                 self.step += 1
                 self.observe(whole, self.step)
             if best.should_stop():
@@ -188,12 +188,12 @@ class Trainer:
         return losses.reconstruction(batch.concepts, shown)
 
 
-def update(optimiser: Optimizer, loss: Tensor | float, rate: float) -> None:
-    """One step of gradient descent."""
+def update(optimiser: Optimizer, loss: Tensor | float, factor: float) -> None:
+    """One step of gradient descent, at `factor` times the first rate of each group."""
     if not isinstance(loss, Tensor) or not loss.requires_grad:
         raise NesyError("the loss has no gradient: it must follow from the model's distribution")
     for group in optimiser.param_groups:
-        group["lr"] = rate
+        group["lr"] = factor * group.setdefault("initial_lr", group["lr"])
     optimiser.zero_grad()
     with without_subnormals():
         loss.backward()

@@ -181,3 +181,42 @@ def test_weight_decay_shrinks_the_weights_as_its_closed_form_says():
 def test_a_mistake_is_named(mine, make, cause):
     with pytest.raises(nesy.NesyError, match=cause):
         nesy.train("xor", **make(mine), **SHORT, **QUIET)
+
+
+def spying(made, make):
+    """An optimiser that is kept, so that a test can read its groups after training."""
+    return lambda weights, **rates: made.append(make(list(weights), **rates)) or made[-1]
+
+
+def two_groups(weights, **rates):
+    groups = [{"params": weights[:2], "lr": 0.02}, {"params": weights[2:], "lr": 0.004}]
+    return torch.optim.SGD(groups, **rates)
+
+
+def test_an_optimiser_trains_at_the_rates_that_its_partial_holds():
+    made = []
+    optimiser = partial(spying(made, torch.optim.AdamW), lr=0.05, weight_decay=0.3)
+    run = nesy.train("xor", optimiser=optimiser, size=64, epochs=1, **QUIET)
+    assert (made[0].param_groups[0]["lr"], made[0].param_groups[0]["weight_decay"]) == (0.05, 0.3)
+    assert (run.config.lr, run.config.weight_decay) == (0.05, 0.3)
+    assert nesy.Config("xor", optimiser=optimiser).lr == 0.05
+    assert nesy.config("xor", optimiser=optimiser, lr=0.05).lr == 0.05
+    for clash in ({"lr": 1e-4}, {"weight_decay": 0}):
+        with pytest.raises(nesy.NesyError, match="clashes with the optimiser"):
+            nesy.config("xor", optimiser=optimiser, **clash)
+    with pytest.raises(nesy.NesyError, match=r"lr=0.1 clashes"):
+        replace(run.config, lr=0.1)
+
+
+def test_a_schedule_scales_the_rate_of_each_group():
+    def rates(make, **settings):
+        made, short = [], {"size": 64, "epochs": 3, "lr_decay": 0.5}
+        nesy.train("xor", optimiser=spying(made, make), **short, **settings, **QUIET)
+        return [group["lr"] for group in made[0].param_groups]
+
+    assert rates(two_groups) == [0.005, 0.001]
+    assert rates(lambda weights, lr, **_: torch.optim.SGD(weights, lr / 2), lr=0.08) == [0.01]
+    with pytest.raises(nesy.NesyError, match=r"lr=0.5 clashes .* 0.02, 0.004"):
+        rates(two_groups, lr=0.5)
+    # It need not take the rates at all.
+    nesy.train("xor", optimiser=lambda weights: two_groups([*weights]), size=64, epochs=1, **QUIET)
