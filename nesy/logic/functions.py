@@ -46,7 +46,7 @@ def _arguments(concept: Concept) -> Sequence[int | str]:
 
 
 def tabulate(call: Callable[[World], Any], concepts: Sequence[Concept]) -> Diagram:
-    """Call a function on every world. It gives a label, or a dict of their probabilities."""
+    """Call a function on every world. A leaf is None where it gives no label."""
     sizes = [concept.values for concept in concepts]
     if math.prod(sizes) > limits.FUNCTION_WORLDS:
         raise LimitError(
@@ -56,11 +56,20 @@ def tabulate(call: Callable[[World], Any], concepts: Sequence[Concept]) -> Diagr
     results: list[object] = []
     for world in product(*map(range, sizes)):
         try:
-            found = call(world)
-            results.append((Chances.checked if isinstance(found, Mapping) else as_label)(found))
+            results.append(_leaf(call(world)))
         except Exception as error:
             raise NesyError(
                 f"the function failed when {describe(concepts, world)}: "
                 f"{type(error).__name__}: {error}"
             ) from error
     return Builder(sizes).tabulate(results)
+
+
+def _leaf(result: Any) -> object:
+    """A label, or a dict of their probabilities. None, inf and nan are no label."""
+    if isinstance(result, Mapping):
+        return Chances.checked(result)
+    plain = result.tolist() if hasattr(result, "tolist") else result
+    if plain is None or (isinstance(plain, float) and not math.isfinite(plain)):
+        return None
+    return as_label(plain)

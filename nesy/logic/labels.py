@@ -9,6 +9,9 @@ from nesy.logic.errors import NesyError
 
 Label = int | float | str | tuple["Label", ...]
 
+NO_ANSWER = "no answer"
+"""Stands for the label of a world that has none, and so is outside the support."""
+
 
 def as_label(result: Any) -> Label:
     """A result as a plain value that a record can store. True and false become 1 and 0."""

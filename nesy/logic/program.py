@@ -34,7 +34,13 @@ from nesy.logic.rounding import nearly, without_rounding
 from nesy.logic.rules import NO_LABEL
 from nesy.logic.sources import Source as Source
 from nesy.logic.sources import Support as Support
-from nesy.logic.sources import compile_source, compile_support, listed_concepts, stored_formula
+from nesy.logic.sources import (
+    check_answered,
+    compile_source,
+    compile_support,
+    listed_concepts,
+    stored_formula,
+)
 
 SCENE = "image"
 """The name of the one input of a program that declares none, where it carries every concept."""
@@ -61,7 +67,7 @@ _COPIED = (
     "has_rule",
     "label_noise",
 )
-_COPIED_PRIVATE = ("_formula", "_beta", "_literal", "_source_notes", "_support_notes")
+_COPIED_PRIVATE = ("_formula", "_beta", "_literal", "_answered", "_source_notes", "_support_notes")
 
 
 class Program:
@@ -71,7 +77,8 @@ class Program:
     one argument per concept. `concepts` lists the concepts in order, as in `"a,b:10"`. `values` is
     the number of values of those that state none, 2 by default. `support` gives the worlds seen in
     training as a file, a list, a predicate or a condition such as `"a != b"`; by default, all. For
-    constraints that the data obeys, it may be `"satisfying"`.
+    constraints that the data obeys, it may be `"satisfying"`. A world for which a function returns
+    None, inf or nan has no label, and is outside the support.
 
     `types` names values, as in `{"shape": ["circle", "square"]}` with `concepts="s:shape"`, and a
     function then gets those names. `inputs` lists the concepts that each input carries. `query` is
@@ -104,6 +111,7 @@ class Program:
     then hold each part's value, and whatever needs `labels` raises a `LimitError`."""
     _literal: bool = False
     """Whether those leaves count as its labels, as they do in `outcomes`."""
+    _answered: Diagram | None = None
     _source_notes: tuple[str, ...] = ()
     _support_notes: tuple[str, ...] = ()
 
@@ -121,7 +129,8 @@ class Program:
     ) -> None:
         listed = listed_concepts(concepts, values, types, inputs)
         compiled = compile_source(source, listed, values, query)
-        self.name, self.text, self.concepts, beta, usual, self._source_notes, constraint = compiled
+        self.name, self.text, self.concepts, beta, usual, self._source_notes, *_ = compiled
+        self._answered = compiled.answered
         if beta is None:
             if needs_label:
                 raise NesyError(f"{NO_LABEL}\nTo learn the label from your data, use --learned.")
@@ -133,13 +142,16 @@ class Program:
         self.support, self._support_notes = self._support_from(
             usual if support is None else support
         )
-        if constraint and support is None:
+        if compiled.is_constraint and support is None:
             self._support_notes = (_EVERY_WORLD_SEEN,)
 
     def _support_from(self, support: Support | Diagram | None) -> tuple[Diagram, tuple[str, ...]]:
         asked = isinstance(support, str | PurePath) and str(support) == SATISFYING
         if not asked or SATISFYING in self.names or as_path(SATISFYING):
-            return compile_support(support, self.concepts)
+            diagram, notes = compile_support(support, self.concepts)
+            if self._answered and not isinstance(support, Diagram | None):
+                check_answered(diagram, self._answered, self.concepts)
+            return diagram, notes
         if not set(self.labels) <= {0, 1}:
             raise NesyError(f"only a program that is true or false has {SATISFYING} worlds")
         return compile_support(self.diagram, self.concepts)
@@ -316,6 +328,7 @@ class Program:
             for block, size in zip(blocks, program.support.sizes, strict=True)
         )
         order, diagram = self._smallest_beta
+        program._answered = None
         program._compile(regroup(diagram, [[*map(order.index, block)] for block in blocks]))
         return program
 

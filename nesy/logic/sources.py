@@ -16,6 +16,7 @@ from nesy.logic.concepts import (
     Types,
     check_world,
     declare,
+    describe,
     natural_order,
 )
 from nesy.logic.diagram import Builder, Diagram, World
@@ -23,7 +24,7 @@ from nesy.logic.errors import NesyError
 from nesy.logic.expansion import expand
 from nesy.logic.expressions import Expression
 from nesy.logic.functions import on_worlds, parameter_names, tabulate
-from nesy.logic.labels import as_label
+from nesy.logic.labels import NO_ANSWER, as_label
 from nesy.logic.ordering import Formula
 from nesy.logic.readers.cells import by_name
 from nesy.logic.readers.dimacs import is_dimacs, read_dimacs
@@ -55,6 +56,8 @@ class Compiled(NamedTuple):
     notes: tuple[str, ...] = ()
     is_constraint: bool = False
     """Whether it is written as constraints, which all of the user's data may obey."""
+    answered: Diagram | None = None
+    """1 on the worlds that have a label, where some have none."""
 
 
 def listed_concepts(
@@ -86,7 +89,8 @@ def compile_source(
         if not (listed := listed or parameter_names(source)):
             raise NesyError("the function's parameters do not name its concepts: pass concepts=...")
         concepts = declare(listed, values)
-        return Compiled(name, name, concepts, tabulate(on_worlds(source, concepts), concepts))
+        beta = tabulate(on_worlds(source, concepts), concepts)
+        return _where_answered(Compiled(name, name, concepts, beta), beta, None, "function")
     if not isinstance(source, str):
         raise NesyError(f"a program is an expression, a file or a function, not {source!r}")
     if name := task_name(source, concepts_listed=listed is not None):
@@ -97,6 +101,37 @@ def compile_source(
     return from_rules(source, listed, values)
 
 
+def _where_answered(compiled: Compiled, beta: Diagram, blank: str | None, what: str) -> Compiled:
+    """Leave out of the support the worlds whose leaf is `blank`."""
+    if blank not in beta.leaves:
+        return compiled
+    if len(beta.leaves) == 1:
+        raise NesyError(f"the {what} has no answer in any world")
+    world = describe(compiled.concepts, next(beta.worlds(lambda leaf: leaf == blank)))
+    note = (
+        f"The {what} has no answer when {world}. Such worlds have the label {NO_ANSWER!r}, and are "
+        "outside the support."
+    )
+    answered = beta.map(lambda leaf: int(leaf != blank))
+    return compiled._replace(
+        beta=beta.map(lambda leaf: NO_ANSWER if leaf == blank else leaf),
+        support=answered,
+        notes=(*compiled.notes, note),
+        answered=answered,
+    )
+
+
+def check_answered(support: Diagram, answered: Diagram, concepts: Sequence[Concept]) -> None:
+    """Refuse a support that includes a world with no label."""
+    unanswered = Builder(support.sizes).combine(
+        lambda seen, has: int(seen > has), support, answered
+    )
+    if (world := next(unanswered.worlds(bool), None)) is not None:
+        raise NesyError(
+            f"the support includes {describe(concepts, world)}, where the program has no answer"
+        )
+
+
 def _from_file(
     path: Path, listed: ConceptList | None, values: int | None, query: str | None
 ) -> Compiled:
@@ -104,7 +139,8 @@ def _from_file(
     if is_prolog(path, text, query):
         read = read_prolog(path, text, query, listed, values)
         text = f"{path.name}, with the query {read.query}"
-        return Compiled(path.name, text, read.concepts, read.beta, read.support, read.notes)
+        compiled = Compiled(path.name, text, read.concepts, read.beta, notes=read.notes)
+        return _where_answered(compiled, read.beta, NO_ANSWER, "query")
     check_readable(path, suffix, text)
     if query is not None:
         raise NesyError(f"a query is only for a ProbLog file, and {path} is not one")

@@ -63,7 +63,7 @@ def test_the_two_bit_programs_are_every_split_of_four_worlds():
         (lambda: Program("a", concepts="a:x"), "cannot read the concept"),
         (lambda: Program("a", values=1), "at least 2"),
         (lambda: Program(lambda a, b: a // b), "failed when a=0, b=0: ZeroDivisionError"),
-        (lambda: Program(lambda a: None), "a label is a number"),
+        (lambda: Program(lambda a: {a}), "a label is a number"),
         (lambda: Program(lambda *bits: 0), "pass concepts"),
         (lambda: Program("xor")(0, 2), "b takes the values 0 to 1"),
         (lambda: Program("xor")(0), "one value for each"),
@@ -94,3 +94,22 @@ def test_numpy_sizes_and_a_support_of_one_quoted_world():
     program = Program("a + b", values=np.int64(3), support="02")
     assert list(program.support.worlds()) == [(0, 2)]
     assert json.loads(json.dumps(program.to_dict()))["concepts"] == {"a": 3, "b": 3}
+
+
+@pytest.mark.parametrize("blank", [None, float("inf"), float("-inf"), float("nan")])
+def test_a_world_for_which_a_function_gives_no_label_is_outside_the_support(blank):
+    def ratio(a, b):
+        return a / b if b else blank
+
+    program = Program(ratio, values=3)
+    assert (program.support_size, program.seen_labels) == (6, (0, 0.5, 1, 2))
+    assert Program.from_dict(program.to_dict()) == program
+    assert Program(ratio, values=3, support="b == 2").seen_labels == (0, 0.5, 1)
+    with pytest.raises(NesyError, match="includes a=2, b=0, where the program has no answer"):
+        Program(ratio, values=3, support="a == 2")
+    with pytest.raises(NesyError, match="no answer"):
+        program.with_support([(1, 1), (1, 0)])
+    with pytest.raises(NesyError, match="no answer in any world"):
+        Program(lambda a: blank)
+    noisy = Program(lambda a, b: {a: 0.9, 1 - a: 0.1} if b else blank)
+    assert (noisy.support_size, noisy.probabilities(1, 1)) == (2, {0: 0.1, 1: 0.9})

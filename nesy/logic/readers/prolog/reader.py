@@ -12,12 +12,11 @@ from nesy.logic.chances import Chances, marginalised, normalised
 from nesy.logic.concepts import Concept, ConceptList, declare, describe
 from nesy.logic.diagram import Diagram
 from nesy.logic.errors import NesyError
+from nesy.logic.labels import NO_ANSWER
 from nesy.logic.readers.files import check_decoded, suffix_of
 from nesy.logic.readers.prolog.answers import compile_answers
 from nesy.logic.readers.prolog.choices import Ground, as_concepts
 from nesy.logic.rounding import without_rounding
-
-NO_ANSWER = "no answer"
 
 _SUFFIXES = (".pl", ".plp", ".pro", ".prolog", ".problog")
 _SIGN = re.compile(r"(?m)^[ \t]*(?:(?:nn\(|t\(|[0-9.]).{0,500}::|[a-z]\w*(?:\(.{0,500}\))? *:-)")
@@ -27,7 +26,6 @@ class Read(NamedTuple):
     query: str
     concepts: tuple[Concept, ...]
     beta: Diagram
-    support: Diagram | None
     notes: tuple[str, ...]
 
 
@@ -68,15 +66,7 @@ def read_prolog(
         beta, notes = _beta(ground, concepts)
     except NesyError as error:
         raise type(error)(f"{path}: {error}") from None
-    if NO_ANSWER not in beta.leaves:
-        return Read(ground.query, ordered, beta, None, notes)
-    world = describe(ordered, next(beta.worlds(lambda label: label == NO_ANSWER)))
-    note = (
-        f"The query has no answer when {world}. Such worlds have the label {NO_ANSWER!r}, and are "
-        "outside the support."
-    )
-    support = beta.map(lambda label: int(label != NO_ANSWER))
-    return Read(ground.query, ordered, beta, support, (*notes, note))
+    return Read(ground.query, ordered, beta, notes)
 
 
 def _beta(ground: Ground, concepts: dict[Hashable, Concept]) -> tuple[Diagram, tuple[str, ...]]:
