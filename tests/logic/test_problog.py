@@ -150,3 +150,21 @@ def test_the_command(cli, tmp_path):
     status, _, error = cli("analyse", "xor", "--query", "f(Z)")
     assert status == 2
     assert "only for a ProbLog file" in error
+
+
+def test_learnable_facts_beside_a_network_are_chances(read):
+    flipped = "nn(net, [X]) :: lit(X).\n{} :: flip.\nout(X) :- lit(X), \\+ flip; \\+ lit(X), flip."
+    program = read(flipped.format("t(0.25)"), "out(a)")
+    assert (program.names, program.probabilities(1)) == (("a",), {0: 0.25, 1: 0.75})
+    with pytest.raises(NesyError, match=r"no network reads flip.*t\(_\) gives it no probability"):
+        read(flipped.format("t(_)"), "out(a)")
+    die = "t(0.1)::die(0); t(0.1)::die(1); t(0.2)::die(2).\nhit(X) :- digit(X, D), die(D)."
+    program = read(DIGIT + die, "hit(a)")
+    assert [program.probabilities(value)[1] for value in range(3)] == [0.25, 0.25, 0.5]
+    # With no network, the facts are what is read.
+    assert read("t(_)::a. t(0.3)::b. both :- a, b.", "both") == Program("a and b")
+
+
+def test_evidence_is_refused_as_it_would_change_the_count(read):
+    with pytest.raises(NesyError, match="its evidence rules out some worlds"):
+        read(ADDITION + "evidence(digit(a, 0), false).", "plus(a, b, Z)")

@@ -42,7 +42,6 @@ class Ground(NamedTuple):
     nodes: dict[int, Atom | Gate]
     """Each comes after its children. As in ProbLog, -n negates the node n, and 0 is true."""
     answers: list[tuple[Label, int]]
-    notes: tuple[str, ...]
 
     @property
     def chances(self) -> dict[Hashable, Choice]:

@@ -23,6 +23,7 @@ from nesy.logic.labels import Label, as_label, label_order
 from nesy.logic.readers.prolog.choices import Atom, Choice, Gate, Ground
 
 _TAG, _ANSWER, _VALUELESS = "nesy_choice", "nesy_answer", "nesy_valueless_"
+_UNLEARNED = "nesy_unlearned"
 _EXAMPLE = '--query "plus(a, b, Z)"'
 
 
@@ -37,6 +38,11 @@ def ground(path: Path, text: str, query: str | None) -> Ground:
 def _ground(path: Path, text: str, query: str | None) -> Ground:
     source = PrologString(text, source_root=str(path.parent), source_files=[str(path.resolve())])
     statements = list(source)
+    if any(head.functor == "evidence" for s in statements for head in _heads(s)[0]):
+        raise NesyError(
+            "its evidence rules out some worlds, and is not read. Take it out, and give the worlds "
+            "that are seen with --support."
+        )
     goal = _goal(statements, query)
     variables: dict[str, Any] = {}
     body = _with_named_variables(goal, variables)
@@ -62,8 +68,10 @@ def _ground(path: Path, text: str, query: str | None) -> Ground:
         _check_defined(goal, statements)
         raise
     # A choice is a concept even where the query turns out not to depend on it.
-    tagged = (node for _, node, kind in formula if kind == "atom" and not node.is_extra)
+    tagged = [node for _, node, kind in formula if kind == "atom" and not node.is_extra]
     choices = {_key(node): _choice(node.probability) for node in tagged}
+    if any(choice.network for choice in choices.values()):
+        _check_learned(tagged)
     nodes: dict[int, Atom | Gate] = {}
     for index, node, kind in acyclic:
         if kind != "atom":
@@ -72,11 +80,8 @@ def _ground(path: Path, text: str, query: str | None) -> Ground:
             nodes[index] = Atom(_key(node), int(node.probability.args[1]))
     answers = [(_answer(term), key) for term, key in acyclic.queries() if key is not None]
     answers.sort(key=lambda answer: label_order(answer[0]))
-    notes = []
-    if any(head.functor == "evidence" for s in statements for head in _heads(s)[0]):
-        notes.append("The file's evidence is not read. Give the worlds seen with --support.")
     constants = [str(term) for term in _subterms(goal) if term.is_ground()]
-    return Ground(str(goal), bool(variables), constants, choices, nodes, answers, tuple(notes))
+    return Ground(str(goal), bool(variables), constants, choices, nodes, answers)
 
 
 def _run(program: Any, goal: Any) -> tuple[Any, Any]:
@@ -162,12 +167,10 @@ def _tagged(index: int, statement: Any) -> Any:
             # It is an error only if the query reaches it.
             return Clause(plain[0], Term(f"{_VALUELESS}{index}"))
         network, plain = neural
-        weights = [Term("t")] * len(plain)
+        weights *= len(plain)
     elif len(heads) == 1 and (weight := _number(weights[0])) in (0, 1):
         return Clause(plain[0], (body or Term("true")) if weight else Term("fail"))
-    # A learnable weight such as t(_) has a variable that nothing binds.
-    weights = [Term("t") if w is None or w.functor in ("t", "nn") else w for w in weights]
-    shared = (list2term(plain), list2term(weights), network)
+    shared = (list2term(plain), list2term(_ground_weights(weights)), network)
     is_bit = len(plain) == 1
     tagged = [
         head.with_probability(Term(_TAG, Constant(index), Constant(value), *shared))
@@ -176,6 +179,21 @@ def _tagged(index: int, statement: Any) -> Any:
     if not is_bit:
         return AnnotatedDisjunction(tagged, body or Term("true"), location=statement.location)
     return tagged[0] if body is None else Clause(tagged[0], body, location=statement.location)
+
+
+def _ground_weights(weights: list[Any]) -> list[Any]:
+    """A learnable weight counts at its first value. Nothing would bind the variable of t(_)."""
+    learnable = [weight is not None and weight.functor == "t" for weight in weights]
+    if not any(learnable):
+        return [Term("nn") if w is None or w.functor == "nn" else w for w in weights]
+    numbers = [
+        _number(w.args[0] if t and w.args else w) for w, t in zip(weights, learnable, strict=True)
+    ]
+    if None in numbers:
+        return [Term(_UNLEARNED)] * len(weights)
+    # DeepProbLog scales a learnable disjunction so that one head always holds.
+    total = sum(filter(None, numbers)) if weights[1:] and all(learnable) else 1
+    return [Constant((number or 0) / (total or 1)) for number in numbers]
 
 
 def _neural(head: Any, annotation: Any) -> tuple[Any, list[Any]] | None:
@@ -195,6 +213,17 @@ def _key(atom: Any) -> Hashable:
     if not isinstance(atom.probability, Term) or atom.probability.functor != _TAG:
         raise NesyError(f"{atom.name} gets its probability in another file. Move it into this one.")
     return int(atom.probability.args[0]), str(atom.group)
+
+
+def _check_learned(atoms: list[Any]) -> None:
+    """Beside a network a learnable fact is a chance, and the shortcuts depend on its value."""
+    for atom in atoms:
+        _, _, heads, weights, _ = atom.probability.args
+        if str(weights.args[0]) == _UNLEARNED:
+            raise NesyError(
+                f"no network reads {heads.args[0]}, so it is a chance, but t(_) gives it no "
+                "probability. Write the one that was learned, or a guess, as in t(0.1)."
+            )
 
 
 def _choice(tag: Any) -> Choice:

@@ -79,7 +79,7 @@ def _beta(ground: Ground, concepts: dict[Hashable, Concept]) -> tuple[Diagram, t
     layers = {key: variable for some in after.values() for key, variable in some.items()}
     beta = _as_function(compile_answers(ground, layers), ground, tuple(layers.values()))
     if not chances:
-        return beta, ground.notes
+        return beta, ()
     shares = {}
     for depth, key in enumerate(layers):
         if key not in chances:
@@ -93,7 +93,7 @@ def _beta(ground: Ground, concepts: dict[Hashable, Concept]) -> tuple[Diagram, t
     note = f"No network reads {names}, so such facts are chances, and not concepts."
     silent = Chances.of({NO_ANSWER: 1.0})
     beta = marginalised(beta, shares).map(lambda leaf: NO_ANSWER if leaf == silent else leaf)
-    return beta, (*ground.notes, *rounded, note)
+    return beta, (*rounded, note)
 
 
 def _ground(path: Path, text: str, query: str | None) -> Ground:
