@@ -124,7 +124,7 @@ class Rules:
         nodes = [child for child in statement.children if isinstance(child, Tree)]
         match statement.data:
             case "type":
-                self._read_type(tokens[0], tokens[2:])
+                self._read_type(tokens[0], nodes)
             case "input":
                 self._claim(tokens[0], "an input", "input ")
                 self._read_concepts(nodes, str(tokens[0]))
@@ -138,14 +138,16 @@ class Rules:
                 hint = f"Did you mean  label = {self.written(statement)[:60]} ?"
                 self.fail(statement.meta.start_pos, "this expression has no name", hint)
 
-    def _read_type(self, name: Token, values: list[Token]) -> None:
+    def _read_type(self, name: Token, nodes: list[Node]) -> None:
         self._claim(name, "a type", "type ")
+        words = ["".join(map(str, node.children)) for node in nodes]
+        values = [int(word[:21]) if word[0] in "+-0123456789" else word for word in words]
         try:
             found = self.types[str(name)] = as_type(str(name), values)
         except NesyError as error:
             raise type(error)(pointing_at(self.text, name.start_pos or 0, str(error))) from None
-        if not found.numeric and (numbers := [v for v in values if v.type == "NUMBER"]):
-            self.fail(numbers[0].start_pos, "a type's values are names, or else 0, 1, 2 and so on")
+        if not found.is_numbers and any(isinstance(value, int) for value in values):
+            self.fail(name.start_pos, "a type's values are all names, or else all whole numbers")
         self._meanings |= dict.fromkeys(found.values, f"a value of {name}")
 
     def _read_chance(self, name: Token, numbers: list[Token]) -> None:

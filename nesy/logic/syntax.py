@@ -18,10 +18,11 @@ GRAMMAR = r"""
 start: statement (_END statement)*
 ?statement: outputs
      | outputs IS outputs -> definition
-     | _TYPE NAME IS (NAME | NUMBER) (_COMMA (NAME | NUMBER))* -> type
+     | _TYPE NAME IS value (_COMMA value)* -> type
      | _INPUT NAME IS member (_COMMA member)* -> input
      | _CONCEPT member (_COMMA member)* -> concepts
      | _CHANCE NAME IS (SHARE | NUMBER) (_COMMA (SHARE | NUMBER))* -> chance
+value: NAME | SIGN? NUMBER
 member: NAME (_COLON (NAME | NUMBER))?
 ?outputs: choice (_COMMA choice)*
 ?choice: iff | iff _IF iff _ELSE choice

@@ -220,3 +220,17 @@ def test_only_our_errors_come_out_of_random_calls(cases=1500):
             Program(f"{start}label = {term(random.Random(seed), 2)}")
             compiled += 1
     assert compiled > cases / 10
+
+
+@pytest.mark.parametrize("numbers", [[0, 2, 4, 6], [-1, 1], [3, -20, 0]])
+def test_a_type_of_numbers_is_read_as_in_python(numbers):
+    rules = f"type n = {', '.join(map(str, numbers))}\nconcept a, b: n\nlabel = a * b + a"
+    program = Program(rules, support=[numbers[:2]])
+    assert program.labels == tuple(sorted({a * b + a for a in numbers for b in numbers}))
+    same = Program("a * b + a", concepts="a:n,b:n", types={"n": numbers}, support=[numbers[:2]])
+    assert program == same == Program.from_dict(program.to_dict())
+
+
+def test_a_type_cannot_mix_numbers_and_names():
+    with pytest.raises(NesyError, match="all names, or else all whole numbers"):
+        Program("type n = 1, many; concept a: n; label = a == many")
