@@ -25,7 +25,7 @@ SHOWN_WORLDS = 16
 
 
 class Analysis(Findings):
-    """Shows as a report in a terminal or a notebook. With `count_only`, later fields are None."""
+    """Shows as a report in a terminal or a notebook."""
 
     def to_dict(self) -> dict[str, Any]:
         """The report as plain data for JSON."""
@@ -90,12 +90,12 @@ def analyse(
         else:
             found = Listed(program.outcomes, remappings, clock)
         analysis = Analysis(found, noisy=program if program.noisy else None)
-        if count_only:
-            return analysis
         if remappings is None and program.graded:
             with clock.allow(0.2):
                 coarser = find_remappings(program.without_noise(), family, clock, learned)
             analysis = replace(analysis, keeping_likeliest=coarser)
+        if count_only:
+            return analysis
         if isinstance(found, Merges):
             return replace(analysis, labels=plan_against(found))
         # Each later question gets a share, so that one hard proof cannot starve the others.

@@ -16,7 +16,7 @@ from nesy.logic.remappings.merges import Merges
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Findings:
-    """With `count_only`, later fields are None."""
+    """With `count_only`, the verdicts, the plans and the confusion sets are None."""
 
     found: RemappingSet
     weak: Verdict | None = None

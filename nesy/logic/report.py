@@ -22,10 +22,11 @@ _LEARNED = (
     "Learned with the concepts, so renaming values does no harm. A joint shortcut merges seen "
     "values, and still keeps seen worlds of different labels apart."
 )
-_ALSO = {
-    "typed": " Any concept of the same type will do.",
-    "inputs": " Show each value beside every value of its input's other concepts.",
+_BESIDE = {
+    "any": ", each beside every seen combination of the other concepts",
+    "inputs": ", each beside every seen combination of its input's other concepts",
 }
+"""These families may read a value rightly in one world, and wrongly in the next."""
 _TIED = (
     "This family ties concepts of different sizes or types to one map. If each has a head of its "
     "own, use the family typed."
@@ -34,7 +35,19 @@ _TIED = (
 
 def tally(analysis: Findings) -> str:
     """The count in words: "no shortcuts", "1 shortcut" or "N shortcuts"."""
+    if near := _only_near(analysis):
+        example = next(near.shortcuts(), None) if near.count > 1 else None
+        named = f" ({'such as ' * (near.count > 2)}{short(str(example), 70)})" if example else ""
+        return f"{_in_words(near, 'near shortcut')}{named} and no exact one"
     return _in_words(analysis.found, "joint shortcut" if analysis.learned else "shortcut")
+
+
+def _only_near(analysis: Findings) -> RemappingSet | None:
+    """The remappings that keep each likeliest label, where they may be the only shortcuts."""
+    near = analysis.keeping_likeliest
+    if near is None or analysis.shortcuts or not analysis.exact:
+        return None
+    return near if near.count > 1 or not near.exact else None
 
 
 def _in_words(found: RemappingSet, noun: str) -> str:
@@ -59,10 +72,8 @@ def headline(analysis: Findings) -> str:
     them = "it" if analysis.shortcuts == 1 and analysis.exact else "them"
     if not analysis.exact and not analysis.shortcuts:
         return f"{start}: the search reached its limit."
-    coarser = analysis.keeping_likeliest
-    if not analysis.shortcuts and coarser and (coarser.count > 1 or not coarser.exact):
-        near = _in_words(coarser, "near shortcut")
-        return f"{start}, but {near}: only how likely the labels are can rule those out."
+    if _only_near(analysis):
+        return f"{start}: only how likely the labels are can rule out a near shortcut."
     if not analysis.shortcuts and not given:
         where = " on the seen worlds" if program.partial else ""
         names = ", but for their values' names" if analysis.learned else ""
@@ -212,7 +223,9 @@ def labelling(analysis: Findings) -> str:
     values = _some(str(v) if n is None else f"{n}={concepts[n].spell(v)}" for n, v in plan.values)
     which = f"{len(plan.values)} values: {values}" if plan.values[1:] else f"the value {values}"
     proof = "and no fewer will do" if plan.smallest else "but it is not proved smallest"
-    also = _ALSO.get(analysis.family, "")
+    also = " Any concept of the same type will do." if analysis.family == "typed" else ""
+    if analysis.family == "any" or analysis.program.has_scenes:
+        which += _BESIDE.get(analysis.family, "")
     return f"Label examples of {which}. That rules out every shortcut, {proof}.{also}"
 
 

@@ -223,3 +223,11 @@ def test_an_analysis_leaves_the_collector_as_it_was(was_on, time_limit):
         assert gc.isenabled() == was_on
     finally:
         gc.enable()
+
+
+def test_under_any_a_labelled_value_must_be_shown_beside_the_others():
+    def advice(family):
+        return " ".join(repr(analyse("max(a,b) + c", family, values=3)).split())
+
+    assert "b=2, each beside every seen combination of the other concepts. That" in advice("any")
+    assert "beside" not in repr(analyse("xor", "separate"))

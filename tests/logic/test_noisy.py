@@ -103,7 +103,10 @@ def test_a_near_shortcut_is_named():
     program = Program(lambda a, b: {1: (p := [[0.1, 0.9], [0.88, 0.12]][a][b]), 0: 1 - p})
     analysis = analyse(program)
     assert (analysis.shortcuts, analysis.to_dict()["keeping_likeliest"]) == (0, 1)
-    assert "but 1 near shortcut" in repr(analysis)
+    for each in (analysis, analyse(analysis.program, count_only=True)):
+        assert "has 1 near shortcut (a, b: 0→1, 1→0) and no exact one" in each.to_dict()["verdict"]
+    graded_and = Program(lambda a, b: {1: (p := 0.1 + 0.1 * a + 0.6 * a * b), 0: 1 - p})
+    assert "has no shortcuts: the labels fix" in repr(analyse(graded_and, count_only=True))
     assert "differ by 0.02" in " ".join(repr(analysis).split())
 
 
