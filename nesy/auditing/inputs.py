@@ -17,6 +17,7 @@ from nesy.logic import Program
 from nesy.logic.support import SeenValues
 from nesy.metrics import LabelFit, Predictions, Readings, Reliability, reliability
 from nesy.metrics.binomial_tests import EXACT, FEW, Agreement, interval
+from nesy.metrics.fit import reads_well
 from nesy.metrics.learned import COMMITTED
 
 _BATCH_NUMBERS = 2**20
@@ -99,7 +100,9 @@ class Case:
         labels = self.clean_labels[rows]
         worlds = self.evidence.worlds.where(self.known[:, None], self.read.values)[rows]
         answers = self.read.label_indices[rows]
-        fit = LabelFit.of(self.program, labels, answers == labels, worlds)
+        # Where labels must vouch for some concept, they are held to the higher bar.
+        read_well = bool(self.known[rows].all()) and reads_well(worlds, self.read.values[rows])
+        fit = LabelFit.of(self.program, labels, answers == labels, worlds, read_well)
         return fit if self.agreement == EXACT else fit.through(self.agreement, answers)
 
     @cached_property

@@ -13,7 +13,7 @@ from torch import Tensor
 from nesy.distributions.circuit import circuit
 from nesy.distributions.labels import same_labels
 from nesy.logic import Program
-from nesy.metrics.binomial_tests import GOOD, Agreement, Score, pooled
+from nesy.metrics.binomial_tests import GOOD, Agreement, Score, interval, pooled
 from nesy.metrics.classification import distinct
 
 _TAIL = 0.05
@@ -26,11 +26,21 @@ class LabelFit:
     scores: dict[int, Score]
 
     @classmethod
-    def of(cls, program: Program, labels: Tensor, correct: Tensor, worlds: Tensor) -> LabelFit:
+    def of(
+        cls,
+        program: Program,
+        labels: Tensor,
+        correct: Tensor,
+        worlds: Tensor,
+        read_well: bool = False,
+    ) -> LabelFit:
         """From each example's label, whether the model got it, and its true or its read world.
 
         A label that hangs on many concepts is harder. So a good score is what a model gets that
         misreads each concept one time in ten, and guesses whenever that changes the label.
+
+        Such a guess may always be wrong, as when one slip spoils a sudoku. It is not asked for
+        where true values show that the concepts are `read_well`.
         """
         kept = unspoiled(deciding(program, worlds))
         if program.relation:  # Few labels come twice, so they are judged as one.
@@ -42,7 +52,8 @@ class LabelFit:
         means = labels.bincount(kept, minlength=count) / totals.clamp_min(1)
         shown = sorted({*map(program.index, program.seen_labels), *labels.unique().tolist()})
         guess = 1 / max(2, len(shown))
-        goods = (guess + (1 - guess) * means.where(totals > 0, 1)).clamp_max(GOOD).tolist()
+        luck = 0 if read_well else guess
+        goods = (luck + (1 - luck) * means.where(totals > 0, 1)).clamp_max(GOOD).tolist()
         tallies = list(zip(rights.tolist(), totals.tolist(), strict=True))
         return cls({y: Score(*tallies[y], guess, goods[y], len(shown)) for y in shown})
 
@@ -95,6 +106,13 @@ class LabelFit:
         together = self._pool([y for y in self.scores if y not in alone])
         passed = len(alone) + (len(rest) if together and passes(together) else 0)
         return passed >= min(2, len(self.scores))
+
+
+def reads_well(true: Tensor, read: Tensor) -> bool:
+    """Is each concept right nine times in ten, and is that no luck for all of them together?"""
+    right = true == read
+    shown = interval(int(right.sum()), right.numel())[0] > GOOD
+    return shown and bool(right.double().mean(0).min() >= GOOD)
 
 
 def deciding(program: Program, worlds: Tensor) -> Tensor:

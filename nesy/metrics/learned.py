@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Literal, NamedTuple
 
 import torch
@@ -11,7 +12,7 @@ from nesy.distributions.labels import same_labels
 from nesy.logic import Program, World
 from nesy.metrics.binomial_tests import FEW, GOOD, misread, pooled, value_scores
 from nesy.metrics.classification import confusion, distinct
-from nesy.metrics.fit import LabelFit
+from nesy.metrics.fit import LabelFit, reads_well
 from nesy.metrics.predictions import TABLE_WORLDS, Predictions
 from nesy.metrics.slice_errors import misread_in_places
 from nesy.models.remapping_table import apply
@@ -27,7 +28,7 @@ SHOWN = 0.75
 
 TOO_FEW = "concepts that these examples are too few to judge"
 
-Kind = Literal["truth", "shortcut", "hedged", "unfit", "unknown"]
+Kind = Literal["truth", "shortcut", "hedged", "inconsistent", "unfit", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,9 @@ class Learned:
     """How a model reads the true concepts, by the largest mean probability on test examples."""
 
     kind: Kind
-    """`hedged` fits the labels without committing to one remapping. `unfit` does not fit them,
-    or misreads a value too often. `unknown` is for too few examples with true concepts."""
+    """`hedged` fits the labels, with doubt within each example. `inconsistent` fits them, and is
+    sure of a reading that differs between examples. `unfit` does not fit them, or misreads a value
+    too often. `unknown` is for too few examples with true concepts."""
     values: tuple[tuple[int, ...], ...]
     """`values[i][v]` is what concept i is read as when it is v."""
     worlds: tuple[tuple[World, World], ...]
@@ -55,6 +57,8 @@ class _Reading(NamedTuple):
     true: World
     read: World
     probability: float
+    sureness: float
+    """The mean probability that each example gives to its own likeliest reading."""
     examples: int
     words: str
 
@@ -97,12 +101,16 @@ def learned_remapping(predictions: Predictions, program: Program) -> Learned:
         return verdict("unknown", "wrong concepts that keep the labels, by no clear remapping")
 
     labels = labels_of(true)
-    fit = LabelFit.of(program, labels, predictions.label_correct, true)
+    read_well = reads_well(true, predictions.values)
+    fit = LabelFit.of(program, labels, predictions.label_correct, true, read_well)
     if fit.verdict == "poor":
         return verdict("unfit", f"no remapping: {misfit}")
     # Many concepts that are each nearly sure can still leave a whole world in doubt.
     sure = len(program.sizes) > 2 and _lowest(by_value) >= GOOD
     if confidence < COMMITTED and not sure and fit.beats_guessing:
+        if _is_inconsistent(by_world or by_value):
+            varies = f"reads one {'world' if by_world else 'value'} in several ways"
+            return verdict("inconsistent", f"no single remapping: it is sure, but {varies}")
         return verdict("hedged", "no single remapping: it spreads its belief over several worlds")
 
     if moves := _moves(by_world):
@@ -112,7 +120,7 @@ def learned_remapping(predictions: Predictions, program: Program) -> Learned:
         changes_label = bool((labels_of(apply(clear_maps, true)) != labels).any())
     if changes_label:
         return misreading("its reading of some world changes the label")
-    if not fit.beats_guessing:
+    if not (fit.beats_guessing or (read_well and fit.verdict == "good")):
         return verdict("unknown", TOO_FEW)
     if moves:
         listed = ", ".join(move.words for move in moves[:8]) + (", …" if len(moves) > 8 else "")
@@ -135,12 +143,17 @@ def learned_remapping(predictions: Predictions, program: Program) -> Learned:
 def _by_value(predictions: Predictions, program: Program) -> list[_Reading]:
     """Here `true` and `read` are pairs of a concept's index and a value."""
     shares, read = (part.tolist() for part in predictions.by_value().max(2))
+    tops = predictions.log_marginals.amax(2).exp()
     found = []
     for i, concept in enumerate(program.concepts):
-        for v, count in enumerate(predictions.worlds[:, i].bincount().tolist()):
+        true = predictions.worlds[:, i]
+        for v, count in enumerate(true.bincount().tolist()):
             if count:
+                sureness = float(tops[true == v, i].mean())
                 words = f"{concept.name}: {concept.spell(v)}→{concept.spell(read[i][v])}"
-                found.append(_Reading((i, v), (i, read[i][v]), shares[i][v], count, words))
+                found.append(
+                    _Reading((i, v), (i, read[i][v]), shares[i][v], sureness, count, words)
+                )
     return found
 
 
@@ -149,13 +162,17 @@ def _by_world(predictions: Predictions, program: Program) -> list[_Reading]:
     enough = len(predictions.worlds) >= _MANY * program.support_size
     if not enough or program.world_count > TABLE_WORLDS:
         return []
-    worlds, counts = list(program.worlds()), distinct(predictions.worlds)[1].bincount().tolist()
+    worlds = list(program.worlds())
+    groups = distinct(predictions.worlds)[1]
     found = []
-    for (world, row), count in zip(predictions.by_world().items(), counts, strict=True):
+    for group, (world, row) in enumerate(predictions.by_world().items()):
         read = worlds[int(row.argmax())]
-        if count >= FEW:
+        tops = predictions.mode_log_prob[groups == group].exp()
+        if len(tops) >= FEW:
             words = f"{program.spell(world)}→{program.spell(read)}"
-            found.append(_Reading(world, read, float(row.max()), count, words))
+            found.append(
+                _Reading(world, read, float(row.max()), float(tops.mean()), len(tops), words)
+            )
     return found
 
 
@@ -163,6 +180,15 @@ def _lowest(readings: Collection[_Reading]) -> float:
     """The lowest probability among the readings that have many examples, or else the most."""
     least = min(_MANY, max(reading.examples for reading in readings))
     return min(reading.probability for reading in readings if reading.examples >= least)
+
+
+def _is_inconsistent(readings: Collection[_Reading]) -> bool:
+    """Where no reading prevails, do the examples differ more than each one doubts?"""
+    unsettled = [reading for reading in readings if reading.probability < COMMITTED]
+    examples = [reading.examples for reading in unsettled]
+    sureness = fmean([reading.sureness for reading in unsettled], examples)
+    agreement = fmean([reading.probability for reading in unsettled], examples)
+    return sureness >= COMMITTED and sureness - agreement > 1 - sureness
 
 
 def _moves(readings: Collection[_Reading]) -> list[_Reading]:

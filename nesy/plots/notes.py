@@ -24,4 +24,4 @@ def fit_note(runs: Run | Sequence[Run]) -> str:
 def _unsettled(run: Run) -> bool:
     """Other models and losses may hedge on purpose."""
     plain = (run.config.model, run.config.loss) == ("independent", "semantic")
-    return plain and run.learned.kind == "hedged"
+    return run.learned.kind == "inconsistent" or (plain and run.learned.kind == "hedged")

@@ -35,6 +35,7 @@ RUNS = {
     "truth": Style("true concepts", TRUTH, "solid", "circle", ""),
     "shortcut": Style("shortcut", SHORTCUT, "dash", "square", "/"),
     "hedged": Style("hedged", HEDGED, "solid", "triangle-up", ""),
+    "inconsistent": Style("sure but inconsistent", OTHER, "dashdot", "diamond", "x"),
     "unfit": Style("labels not fitted", WRONG, "dot", "x", ""),
     "unknown": Style("not known", WRONG, "dot", "circle-open", ""),
 }

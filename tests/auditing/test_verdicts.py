@@ -263,3 +263,31 @@ def test_rsbenchs_logits_are_read_as_logits(tmp_path):
     np.savetxt(tmp_path / "p.csv", table, delimiter=",")
     found = nesy.audit("xor", tmp_path / "p.csv")
     assert (found.label_accuracy, "logits" in words(found)) == (1, True)
+
+
+def sudoku_boards(count, generator):
+    """Half are valid, and the rest have one cell changed."""
+    first = torch.tensor([0, 1, 2, 3, 2, 3, 0, 1, 1, 0, 3, 2, 3, 2, 1, 0])
+    boards = torch.stack([torch.randperm(4, generator=generator)[first] for _ in range(count)])
+    rows, cells = torch.arange(count // 2), torch.randint(16, (count // 2,), generator=generator)
+    boards[rows, cells] = (boards[rows, cells] + 1) % 4
+    return boards
+
+
+@pytest.mark.parametrize(("slips", "kind"), [(0.045, "truth"), (0.2, "unfit")])
+def test_many_small_slips_that_spoil_a_sudoku_are_no_remapping(slips, kind):
+    grid = torch.arange(16).view(4, 4)
+    boxes = grid.view(2, 2, 2, 2).transpose(1, 2).reshape(4, 4)
+    pairs = (
+        pair for cells in torch.cat([grid, grid.T, boxes]) for pair in torch.combinations(cells)
+    )
+    program = nesy.Program(" and ".join(f"c{i} != c{j}" for i, j in pairs), values=4)
+    generator = torch.Generator().manual_seed(0)
+    boards = sudoku_boards(1000, generator)
+    read = (boards + (torch.rand(boards.shape, generator=generator) < slips)) % 4
+    found = nesy.audit(program, read, boards, time_limit=2)
+    assert found.label_accuracy < 0.8
+    assert (found.learned.kind, bool(found.distrust)) == (kind, kind == "unfit")
+    # One cell that is read poorly is not excused by the rest.
+    read[::3, 5] = 0
+    assert nesy.audit(program, read, boards, time_limit=2).learned.kind == "unfit"

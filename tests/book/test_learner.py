@@ -153,3 +153,26 @@ def test_the_pages_digits_are_mnists_and_its_test_digits_are_held_out():
         pixels, digits = nesy.datasets.mnist(split)
         sevens = pixels[digits == 7][:count].numpy().reshape(count, 14, 2, 14, 2) / 255
         assert np.abs(found - sevens.mean((2, 4))).max() <= 1 / 30 + 1e-6
+
+
+@pytest.mark.parametrize("model", ["independent", "joint"])
+@pytest.mark.parametrize(("share", "kind"), [(1, "inconsistent"), (0.55, "hedged")])
+def test_the_page_tells_doubt_from_sure_readings_that_differ(script, model, share, kind):
+    """Each world of XOR is read as itself in one example, and as its opposite in another."""
+    found = script.evaluate(
+        """([model, share]) => {
+          const [worlds, labels] = [[[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]];
+          const lesson = { worlds, labels, outcomes: labels, sizes: [2, 2], spellings: [0, 1] };
+          lesson.seen = worlds.map(() => true);
+          const truths = [0, 0, 1, 1, 2, 2, 3, 3];
+          const beliefs = truths.map((w, n) => {
+            const own = n % 2 ? share : 1 - share;
+            const probabilities = worlds.map((_, v) => own * (v == w) + (1 - own) * (v == 3 - w));
+            const marginals = worlds[w].map((bit) => (bit ? [1 - own, own] : [own, 1 - own]));
+            return { probabilities, marginals, labels: [1 - labels[w], labels[w]] };
+          });
+          return verdictOf(lesson, { model }, measured(lesson, { truths, each: 2 }, beliefs)).kind;
+        }""",
+        [model, share],
+    )
+    assert found == kind

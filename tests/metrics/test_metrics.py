@@ -162,3 +162,26 @@ def test_fair_ece_has_its_closed_form_and_catches_a_model_that_is_too_sure():
     assert nesy.metrics.fair_ece(leaning, truth) == pytest.approx(0.9 * 0.3 + 0.1 * 0.3, abs=1e-6)
     with pytest.raises(nesy.NesyError, match="one true value for each row"):
         nesy.metrics.fair_ece(sure, truth[:3])
+
+
+@pytest.mark.parametrize(("repeats", "unit"), [(40, "world"), (12, "value")])
+def test_sure_readings_that_differ_between_examples_are_not_hedged(repeats, unit):
+    program = Program("a + b", values=3)
+    worlds = torch.tensor(list(program.worlds())).repeat(repeats, 1)
+    swapped = torch.cat([worlds[: len(worlds) // 2], worlds[len(worlds) // 2 :].flip(1)])
+    if unit == "value":  # Value by value, a swap shows only where a and b differ.
+        worlds, swapped = (w[worlds[:, 0] != worlds[:, 1]] for w in (worlds, swapped))
+
+    def table(read):
+        return torch.nn.functional.one_hot(3 * read[:, 0] + read[:, 1], 9).float()
+
+    def learned(shares):
+        return learned_remapping(
+            Predictions.of(Table(20 * shares, (3, 3)), program, worlds), program
+        )
+
+    sure = learned(table(swapped))
+    assert sure.kind == "inconsistent"
+    assert f"it is sure, but reads one {unit} in several ways" in sure.description
+    # The same mean belief, with the doubt inside each example.
+    assert learned(table(worlds).maximum(table(worlds.flip(1)))).kind == "hedged"

@@ -1,12 +1,13 @@
 // What the page says of a finished run, and the cures that it offers.
 
-const ENDINGS = { truth: "found the truth", shortcut: "took a shortcut", hedged: "hedged", unfit: "did not fit the labels" };
+const ENDINGS = { truth: "found the truth", shortcut: "took a shortcut", hedged: "hedged", inconsistent: "read inconsistently", unfit: "did not fit the labels" };
 // How free each family is. The page names a shortcut of `typed` as one of `separate`.
 const FREEDOM = { shared: 0, typed: 1, separate: 1, inputs: 1, permuted: 2, any: 3 };
 
 function outcomeWords(kind, name, family) {
   if (kind === "truth") return "learned the true concepts.";
   if (kind === "hedged") return "fits the labels, and spreads its belief over several readings. That is right if the labels allow them all, and needless doubt if they do not.";
+  if (kind === "inconsistent") return "fits the labels, and is sure of each example, but reads the same concepts in several ways.";
   if (kind === "unfit") return "does not fit the labels. More steps may help, unless this model cannot fit this loss.";
   if (name.place !== undefined) return `learned shortcut ${name.place + 1} (${name.text}).`;
   if (!name.text) return "learned a shortcut that is not among those drawn.";

@@ -95,25 +95,33 @@ function startRun(lesson, settings, digits, probe, seed) {
 function measured(lesson, { truths, each }, beliefs) {
   const rows = new Map(truths.map((w) => [w, lesson.worlds.map(() => 0)]));
   const values = lesson.sizes.map((size) => indices(size).map(() => Array(size).fill(0)));
+  // What each example gives to its own likeliest reading, summed as the beliefs are.
+  const sureRows = new Map(truths.map((w) => [w, 0]));
+  const sureValues = lesson.sizes.map((size) => Array(size).fill(0));
   const byLabel = lesson.spellings.map(() => [0, 0]);
   let concepts = 0;
   beliefs.forEach(({ probabilities, marginals, labels }, n) => {
     const [w, row] = [truths[n], rows.get(truths[n])];
     probabilities.forEach((p, other) => (row[other] += p / each));
+    sureRows.set(w, sureRows.get(w) + Math.max(...probabilities) / each);
     lesson.worlds[w].forEach((value, i) => {
       marginals[i].forEach((p, other) => (values[i][value][other] += p));
+      sureValues[i][value] += Math.max(...marginals[i]);
       concepts += largest(marginals[i]) === value;
     });
     byLabel[lesson.labels[w]][0] += largest(labels) === lesson.labels[w];
     byLabel[lesson.labels[w]][1] += 1;
   });
-  const normalised = (row, total = row.reduce((a, b) => a + b)) => row.map((p) => p / (total || 1));
+  const total = (row) => row.reduce((a, b) => a + b) || 1;
+  const normalised = (row) => row.map((p) => p / total(row));
   return {
     labels: byLabel.reduce((sum, [right]) => sum + right, 0) / truths.length,
     weakest: Math.min(...byLabel.filter(([, count]) => count).map(([right, count]) => right / count)),
     concepts: concepts / truths.length / lesson.sizes.length,
     rows: [...rows.values()],
     values: values.map((concept) => concept.map((row) => normalised(row))),
+    sureRows: [...sureRows.values()],
+    sureValues: sureValues.map((concept, i) => concept.map((sum, value) => sum / total(values[i][value]))),
   };
 }
 
@@ -126,7 +134,13 @@ function verdictOf(lesson, settings, frame) {
   const shares = seen.map((w, n) => (alone ? lesson.worlds[w].map((value, i) => frame.values[i][value]) : [frame.rows[n]]));
   const readings = shares.map((rows) => (alone ? place.get(String(rows.map(largest))) : largest(rows[0])));
   if (frame.labels < 0.8 || frame.weakest < 0.5) return { kind: "unfit" };
-  if (shares.flat().some((row) => Math.max(...row) < COMMITTED)) return { kind: "hedged" };
+  const sure = seen.flatMap((w, n) => (alone ? lesson.worlds[w].map((value, i) => frame.sureValues[i][value]) : [frame.sureRows[n]]));
+  const unsettled = shares.flat().map((row, n) => [Math.max(...row), sure[n]]).filter(([share]) => share < COMMITTED);
+  if (unsettled.length) {
+    // As in the library: do the examples differ more than each one doubts?
+    const [agreement, sureness] = [0, 1].map((k) => unsettled.reduce((sum, pair) => sum + pair[k], 0) / unsettled.length);
+    return { kind: sureness >= COMMITTED && sureness - agreement > 1 - sureness ? "inconsistent" : "hedged" };
+  }
   if (seen.some((w, n) => lesson.outcomes[readings[n]] !== lesson.outcomes[w])) return { kind: "unfit" };
   const arrows = seen.map((w, n) => [w, readings[n]]).filter(([w, read]) => w !== read);
   return { kind: arrows.length ? "shortcut" : "truth", arrows };
