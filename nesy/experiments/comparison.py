@@ -108,8 +108,9 @@ class Comparison(Tabular):
         if columns is None:
             renames = any(config.learned for config in cells)
             columns = [name for name in COLUMNS if renames or not name.startswith("aligned")]
+        tasks = _task_names(cells)
         rows = [
-            Row(config.program.name, _name(config, cells, unnamed), tuple(group))
+            Row(tasks[config], _name(config, tasks, unnamed), tuple(group))
             for config, group in cells.items()
         ]
         if unnamed and len({(row.task, row.name) for row in rows}) < len(rows):
@@ -186,8 +187,27 @@ def _testable(rows: list[Row]) -> bool:
     return can_be_ranked(row.runs for row in rows)
 
 
-def _name(config: Config, others: Iterable[Config], unnamed: Sequence[str]) -> str:
-    rivals = [other.in_effect for other in others if other.program.name == config.program.name]
+def _task_names(configs: Iterable[Config]) -> dict[Config, str]:
+    """Each program's name, with what tells it from other programs of that name."""
+    # Label noise and scenes are ways to train on one task, and a row's name says those.
+    programs = {config: config.program.with_label_noise(0).as_scene() for config in configs}
+    names = {}
+    for config, program in programs.items():
+        namesakes = [*dict.fromkeys(p for p in programs.values() if p.name == program.name)]
+        name = program.name
+        if any(other.sizes != program.sizes for other in namesakes):
+            sizes = program.sizes if len(set(program.sizes)) > 1 else program.sizes[:1]
+            name += f" on {' × '.join(map(str, sizes))} values"
+        alike = [other for other in namesakes if other.sizes == program.sizes]
+        if any(other.support_size != program.support_size for other in alike):
+            name += f" with {program.support_size:,} worlds seen"
+        alike = [other for other in alike if other.support_size == program.support_size]
+        names[config] = f"{name} ({alike.index(program) + 1})" if alike[1:] else name
+    return names
+
+
+def _name(config: Config, tasks: dict[Config, str], unnamed: Sequence[str]) -> str:
+    rivals = [other.in_effect for other, task in tasks.items() if task == tasks[config]]
     own = config.in_effect
     words = [
         setting.words.format(value)

@@ -162,3 +162,17 @@ def test_reproduce_finds_table_1_with_nothing_to_train(cli, tmp_path, monkeypatc
     monkeypatch.delattr("nesy.training.sweeps.fit")
     status, out, _ = cli("reproduce", "--out", tmp_path / "table1", "--jobs", 1, "--json")
     assert (status, json.loads(out)["runs"]) == (0, 240)
+
+
+def test_programs_of_one_name_are_compared_as_different_tasks(runs):
+    def tasks(*programs):
+        found = Comparison.of(replace(runs[0], config=nesy.Config(p)) for p in programs)
+        return {task: [row.name for row in rows] for task, rows in found.tasks.items()}
+
+    two, three = nesy.Program("a + b"), nesy.Program("a + b", values=3)
+    assert tasks(two, three) == {f"a + b on {n} values": ["independent"] for n in (2, 3)}
+    unequal, ordered = (three.with_support(seen) for seen in ("a != b", "a <= b"))
+    assert [*tasks(three, unequal)] == [f"a + b with {n} worlds seen" for n in (9, 6)]
+    assert [*tasks(unequal, ordered)] == ["a + b (1)", "a + b (2)"]
+    noisy = tasks(two, two.with_label_noise(0.1))
+    assert noisy == {"a + b": ["independent", "independent, label noise 0.1"]}
