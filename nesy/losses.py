@@ -1,15 +1,16 @@
 """Losses that train concepts from labels, and mitigations that steer them off shortcuts.
 
-A loss takes `labels` of shape (batch,), as indices into `program.labels`, and returns shape
-(batch,). `label_indices` makes them from the labels' values. An example whose index is `MISSING`
-costs nothing. Soft labels, of shape (batch, labels), give the expected loss. Where the
-label is a tuple, integers of shape (batch, parts) give the value of each part.
+A loss takes the labels' `values=`, or `labels` of shape (batch,) as indices into `program.labels`,
+and returns shape (batch,). An example whose value is None, or whose index is `MISSING`, costs
+nothing. Soft labels, of shape (batch, labels), give the expected loss. Where the label is a tuple,
+integers of shape (batch, parts) give the value of each part.
 
 A mitigation is added to the loss's mean, and returns one number.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -41,13 +42,23 @@ __all__ = [
 Loss = Callable[[ConceptDistribution, Program, Tensor], Tensor]
 
 
-def with_any_labels(loss: Loss) -> Loss:
-    """Let a loss that is written for one label an example take missing and soft labels too."""
+def with_any_labels(loss: Loss) -> Callable[..., Tensor]:
+    """Let a loss that is written for indices take `values=`, and missing and soft labels too."""
 
     @wraps(loss)
-    def extended(concepts: ConceptDistribution, program: Program, labels: Tensor) -> Tensor:
+    def extended(
+        concepts: ConceptDistribution,
+        program: Program,
+        labels: Tensor | None = None,
+        *,
+        values: Iterable[Any] | None = None,
+    ) -> Tensor:
         check_distribution(concepts)
         check_program(program)
+        if labels is None and values is not None:
+            labels = torch.as_tensor(values) if program.relation else label_indices(program, values)
+        elif labels is None or values is not None:
+            raise NesyError("give the labels either as values=, or as indices into program.labels")
         given = on_host(labels)
         if program.relation:
             return _by_parts(loss, concepts, program, labels)
@@ -96,7 +107,8 @@ def _check_soft(shares: Tensor, program: Program) -> None:
 def semantic(concepts: ConceptDistribution, program: Program, labels: Tensor) -> Tensor:
     """Equation 1, -log Σ_{c∈C_y} p(c|x): any world that explains the label will do.
 
-    With a noisy β it is -log Σ_c p(c|x) p(y|c).
+    With a noisy β it is -log Σ_c p(c|x) p(y|c). Give the labels themselves as `values=[3, 11]`,
+    or else `labels` as indices into `program.labels`.
     """
     return -concepts.label_log_prob(program, labels)
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nesy import NesyError, Program
-from nesy.losses import LOSSES, semantic, uniform_kl
+from nesy.losses import LOSSES, in_support, semantic, uniform_kl
 from nesy.models import Factorised, Mixture, Table
 from tests.strategies import BATCH, program_of, random_distribution, tables
 
@@ -105,3 +105,17 @@ def test_bad_labels_are_refused(program, labels, message):
     for loss in LOSSES.values():
         with pytest.raises(NesyError, match=message):
             loss(Factorised.from_bits(torch.zeros(1, 2)), program, torch.tensor(labels))
+
+
+@pytest.mark.parametrize("loss", [semantic, uniform_kl, in_support])
+def test_a_loss_takes_the_labels_themselves_as_values(loss):
+    program = Program("2 * a + b + 1")
+    worlds = torch.tensor([[0, 0], [0, 1], [1, 0]])
+    perfect = Factorised.from_bits(40.0 * worlds - 20)
+    for values in (torch.tensor([1, 2, 3]), [1, None, 3]):
+        assert loss(perfect, program, values=values).max() < 1e-6
+    assert loss(perfect, program, values=[2, 3, 4]).min() > 19
+    with pytest.raises(NesyError, match="never gives the label 0"):
+        loss(perfect, program, values=[0, 1, 2])
+    with pytest.raises(NesyError, match="either as values=, or as indices"):
+        loss(perfect, program, torch.tensor([0, 1, 2]), values=[1, 2, 3])

@@ -77,8 +77,8 @@ def checked_labels(labels: Tensor, program: Program, batch: Tensor) -> Tensor:
     if ((indices < 0) | (indices >= len(program.labels))).any():
         raise NesyError(
             f"labels are indices into program.labels, from 0 to {len(program.labels) - 1}. "
-            "nesy.losses.label_indices(program, values) converts them. In a loss, an example with "
-            f"no label has the index {MISSING}."
+            "A loss takes the labels themselves as values=, and nesy.losses.label_indices converts "
+            f"them. In a loss, an example with no label has the index {MISSING}."
         )
     return mirrored(indices, batch.device)
 
