@@ -41,10 +41,19 @@ def loading(weights: str) -> Iterator[str]:
     # The hub's client, its HTTP library and each loader raise their own.
     except Exception as error:
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise NesyError(
-            f"cannot load the pretrained model {weights!r}: {cause}\n"
-            "Check the name and the connection, or give the folder of a model in its place."
-        ) from None
+        if _is_unreachable(error):
+            cause += "\nCheck the name and the connection, or give a model's folder in its place."
+        raise NesyError(f"cannot load the pretrained model {weights!r}: {cause}") from None
+
+
+def _is_unreachable(error: BaseException | None) -> bool:
+    """Did the Hub not answer, or not know the name? The loaders wrap its errors in their own."""
+    hub = require("huggingface_hub.errors")
+    if isinstance(error, hub.LocalEntryNotFoundError | hub.HFValidationError | ConnectionError):
+        return True
+    if isinstance(error, hub.HfHubHTTPError):
+        return not isinstance(error, hub.EntryNotFoundError)  # Then the model lacks a file.
+    return error is not None and _is_unreachable(error.__cause__)
 
 
 @dataclass(frozen=True)
@@ -92,7 +101,13 @@ class Backbone(nn.Module):
                 f"unknown encoder {name!r}.{hint} It is lenet, mlp, a timm model or its folder."
             )
         with loading(name), torch.random.fork_rng([]):
-            _, architecture, arguments = read(source.partition(":")[2])
+            try:
+                _, architecture, arguments = read(source.partition(":")[2])
+            except KeyError:
+                raise NesyError(
+                    "it is not a timm model, as its config.json names no timm architecture. Images "
+                    "need one of timm's, such as timm/resnet50.a1_in1k."
+                ) from None
             network = timm.create_model(source, pretrained=True, num_classes=0)
         own = timm.data.resolve_model_data_config(network)
         settings = (tuple(own[key]) for key in ("input_size", "mean", "std"))

@@ -34,7 +34,15 @@ def transformer(name: str) -> Any:
     transformers = require("transformers")
     transformers.utils.logging.disable_progress_bar()
     with loading(name) as source:
-        return transformers.AutoModel.from_pretrained(source, use_safetensors=True).float()
+        kind = _model_class(transformers.AutoConfig.from_pretrained(source))
+        return kind.from_pretrained(source, use_safetensors=True).float()
+
+
+def _model_class(config: Any) -> Any:
+    """Of a model such as T5, only the encoder half reads a text with nothing else."""
+    transformers = require("transformers")
+    has_half = type(config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
+    return transformers.AutoModelForTextEncoding if has_half else transformers.AutoModel
 
 
 @dataclass(frozen=True)
@@ -72,9 +80,8 @@ class TextEncoder(nn.Module):
         """With new weights. It opens no file and no address."""
         transformers = require("transformers")
         with loading(str(design.settings.get("model_type"))):
-            network = transformers.AutoModel.from_config(
-                transformers.AutoConfig.for_model(**design.settings), trust_remote_code=False
-            )
+            config = transformers.AutoConfig.for_model(**design.settings)
+            network = _model_class(config).from_config(config, trust_remote_code=False)
             words = require("tokenizers").Tokenizer.from_str(design.vocabulary)
         fast = transformers.PreTrainedTokenizerFast(tokenizer_object=words)
         return cls(network.float(), fast, design.most_tokens).eval()
