@@ -18,7 +18,9 @@ from nesy.logic import NesyError
 
 Folder = str | os.PathLike[str]
 
-_DRAFT = re.compile(r"\..+\.(?:json|csv|zip)\.([0-9]{1,9})\.tmp")
+_DRAFT = re.compile(r"\..+\.(?:json|csv|zip|safetensors)\.([0-9]{1,9})\.tmp")
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+"""With any quotes before it, so that a reader can always take exactly one off."""
 _NEGATIVE = re.compile(r"-(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 
 
@@ -86,7 +88,7 @@ def clear_drafts(folder: Path) -> None:
 
 
 def _as_text(cell: object) -> object:
-    risky = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r"))
+    risky = isinstance(cell, str) and _FORMULA.match(cell)
     return f"'{cell}" if risky and not _NEGATIVE.fullmatch(str(cell)) else cell
 
 

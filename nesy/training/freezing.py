@@ -24,7 +24,7 @@ from nesy.logic.report import counted
 from nesy.models import Backbone, TextEncoder
 from nesy.models.unpacking import Unpacking
 from nesy.runs.fingerprints import Fingerprint
-from nesy.runs.writing import make_room, write_atomically
+from nesy.runs.writing import clear_drafts, make_room, write_atomically
 from nesy.training.config import Config
 
 _WORTH_KEEPING = 32
@@ -104,17 +104,22 @@ def _stored(encoder: nn.Module, part: Part, progress: bool) -> Part:
         return part
     key = Fingerprint([encoder.design, encoder.state_dict(), b"".join(digests_of(part))]).digest
     path = cache_folder() / f"encodings-{key}.safetensors"
-    with suppress(OSError, SafetensorError, KeyError):
-        features = load_file(path)["features"]
-        if progress:
-            print(f"Reusing the encodings in {path}", file=sys.stderr)
-        return features
+    with suppress(OSError):
+        clear_drafts(path.parent)
+    with suppress(OSError, SafetensorError, ValueError):
+        # The features are stored under their own digest, so that any damage shows.
+        ((digest, features),) = load_file(path).items()
+        if digest == Fingerprint([key, features]).digest:
+            if progress:
+                print(f"Reusing the encodings in {path}", file=sys.stderr)
+            return features
     inputs = cast(TextEncoder, encoder).tokenize(part) if isinstance(part, tuple) else part
     features = encode(encoder, inputs, progress).flatten(1)
     try:
         if len(features) >= _WORTH_KEEPING:
             make_room(path)
-            write_atomically(path, save({"features": features.contiguous()}))
+            digest = Fingerprint([key, features]).digest
+            write_atomically(path, save({digest: features.contiguous()}))
     except NesyError as error:
         warnings.warn(f"the encodings are not kept for another run: {error}", stacklevel=1)
     return features

@@ -1,15 +1,18 @@
 """Texts, and inputs of several kinds, from a table to a saved model."""
 
 import json
+import os
 import random
 import zipfile
 
 import pandas as pd
 import pytest
+from safetensors.torch import load, save
 
 import nesy
 from nesy.experiments import cebab, cebab_table
 from nesy.logic.readers.sheets import read_named
+from nesy.models.pretrained import loading
 
 RULES = "input text = tasty, quick\nlabel = (tasty, quick)"
 MIXED = (
@@ -137,3 +140,50 @@ def test_cebab_becomes_a_table_and_a_download_is_checked(tmp_path, monkeypatch):
     monkeypatch.setattr(cebab, "ADDRESS", archive.as_uri())
     with pytest.raises(nesy.NesyError, match="cannot download"):
         cebab_table()
+
+
+@pytest.mark.parametrize("damage", ["a byte", "the shape", "the end"])
+def test_damaged_encodings_are_made_again(bert, tmp_path, damage):
+    recipe = {"data": written(reviews(), tmp_path), "encoder": bert, **QUIET, "epochs": 1}
+    first = nesy.train(RULES, **recipe)
+    (path,) = (tmp_path / "cache").rglob("encodings-*")
+    whole = path.read_bytes()
+    halved = {name: rows[:, :16].contiguous() for name, rows in load(whole).items()}
+    flipped = whole[:-1] + bytes([whole[-1] ^ 1])
+    path.write_bytes({"a byte": flipped, "the shape": save(halved), "the end": whole[:-9]}[damage])
+    killed, running = (path.with_name(f".{path.name}.{p}.tmp") for p in (10**9 - 1, os.getppid()))
+    killed.touch()
+    running.touch()
+    assert nesy.train(RULES, **recipe).metrics == first.metrics
+    assert path.read_bytes() == whole
+    assert (killed.exists(), running.exists()) == (False, True)
+
+
+@pytest.mark.parametrize("finetune", [False, True])
+def test_t5_reads_with_its_encoder_half(bert, tmp_path, finetune):
+    import transformers
+
+    folder = tmp_path / "t5"
+    transformers.AutoTokenizer.from_pretrained(bert).save_pretrained(folder)
+    transformers.set_seed(0)
+    sizes = transformers.T5Config(
+        vocab_size=16, d_model=32, d_kv=16, d_ff=32, num_layers=1, num_heads=2
+    )
+    transformers.T5ForConditionalGeneration(sizes).save_pretrained(folder)
+    table = written(reviews(), tmp_path)
+    run = nesy.train(RULES, data=table, encoder=str(folder), finetune=finetune, **QUIET)
+    model = nesy.load_model(run.save(tmp_path / "model.safetensors"))
+    texts = ["tasty slow oh so well now", "awful quick here now so oh"]
+    assert model.predict(texts).labels == [(1, 0), (0, 1)]
+
+
+def test_the_connection_is_blamed_only_where_it_is_the_cause(tmp_path):
+    import transformers
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
+    transformers.ResNetConfig().save_pretrained(tmp_path)
+    with pytest.raises(nesy.NesyError, match="it is not a timm model") as refusal:
+        nesy.config("xor", encoder=str(tmp_path))
+    assert "Check the name" not in str(refusal.value)
+    with pytest.raises(nesy.NesyError, match="Check the name and the connection"), loading("a/b"):
+        raise OSError("no answer") from LocalEntryNotFoundError("offline")
