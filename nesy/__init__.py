@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from nesy.auditing import audit
     from nesy.experiments import recorded, reproduce
     from nesy.logic import Analysis, LimitError, NesyError, Program, analyse
+    from nesy.starvation import groups
     from nesy.training import Config, Run, load_model, load_runs, sweep, train
     from nesy.training.defaults import config
     from nesy.training.estimation import estimate
@@ -46,6 +47,7 @@ __all__ = [
     "distributions",
     "estimate",
     "experiments",
+    "groups",
     "load_model",
     "load_runs",
     "logic",
@@ -67,6 +69,7 @@ _HOMES = {
     "auditing": ("audit",),
     "experiments": ("recorded", "reproduce"),
     "logic": ("Analysis", "LimitError", "NesyError", "Program", "analyse"),
+    "starvation": ("groups",),
     "training": ("Config", "Run", "load_model", "load_runs", "sweep", "train"),
     "training.defaults": ("config",),
     "training.estimation": ("estimate",),

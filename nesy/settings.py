@@ -30,6 +30,11 @@ CODE = ("model", "method", "loss", "optimiser", "encoder")
 """The settings that take a class or a function of the user's own."""
 OF_METHODS = ("members", "unmerge", "seen_worlds", "overlap")
 """The settings that only some methods read."""
+SPLIT_HELP = "the table's column of splits, or none (default: any that holds train and test)"
+UNIT_HELP = (
+    "the column, such as a patient's id, whose rows stay on one side of the split, or none "
+    "(default: an id that repeats)"
+)
 
 
 def declares(**facts: bool) -> Callable[[T], T]:
@@ -234,6 +239,8 @@ class Settings:
         _flag,
         "clusters",
     )
+    split: str | None = _data(None, SPLIT_HELP)
+    unit: str | None = _data(None, UNIT_HELP)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "program", as_program(self.program, not self.learned))
@@ -261,17 +268,15 @@ class Settings:
             raise NesyError(f"the labelling {self.labelling!r} needs a number of concept labels")
         if self.prototypes and not (self.concept_labels or self.concept_share):
             raise NesyError("prototypes need concept labels")
-        if self.data is None and (self.features or self.label):
-            raise NesyError("features and label name columns of a table, so give one as the data")
+        if self.data is None and (self.features or self.label or self.split or self.unit):
+            raise NesyError(
+                "features, label, split and unit name columns, so give a table as the data"
+            )
         hidden = self.occlusion or self.correlation
         if hidden and (self.data is not None or self.program.has_scenes):
             raise NesyError("occlusion and correlation are for MNIST, with a digit an input")
         if self.balance and hidden:
             raise NesyError("an occlusion has a prior of its own, and cannot be balanced")
-
-    def rate(self, epoch: int) -> float:
-        """The learning rate after `epoch` whole epochs."""
-        return self.lr * self.lr_decay**epoch
 
 
 SETTINGS: dict[str, Setting] = {f.name: f.metadata["setting"] for f in fields(Settings)[1:]}

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from nesy.datasets.cells import IMPOSSIBLE, LABELS_ARE_INDICES, check_indices, check_labels
-from nesy.datasets.tuples import UNKNOWN
+from nesy.datasets.checks import LABELS_ARE_INDICES, check_indices, check_labels
 from nesy.logic import NesyError, Program
+from nesy.logic.labels import IMPOSSIBLE, UNKNOWN
 from nesy.metrics import Readings
 from nesy.models import ConceptDistribution, Factorised, Table
 
@@ -21,7 +21,7 @@ FLOOR = 1e-12
 """The least probability, so that a value ruled out by rounding has a finite NLL."""
 
 
-Role = Literal["predictions", "true concepts", "labels", "not used"]
+Role = Literal["predictions", "true concepts", "labels", "split", "unit", "not used"]
 
 
 class Column(NamedTuple):
@@ -48,18 +48,42 @@ class Evidence:
     """That of the model's architecture, where the predictions say."""
     learned: bool = False
     """Whether the model's label layer was learned, so that its values may have other names."""
+    units: Tensor | None = None
+    """A number that the examples of one patient or speaker share."""
+
+    def take(self, rows: Tensor) -> "Evidence":
+        return replace(
+            self,
+            probabilities=self.probabilities[rows],
+            worlds=self.worlds[rows],
+            labels=None if self.labels is None else self.labels[rows],
+            answers=self.answers and (self.answers[0][rows], self.answers[1][rows]),
+            units=None if self.units is None else self.units[rows],
+        )
+
+    def one_of_each_unit(self) -> "Evidence":
+        """A random example of each, since the others are no independent evidence."""
+        if self.units is None:
+            return self
+        order = np.random.default_rng(0).permutation(len(self.units))
+        firsts = np.unique(self.units.numpy()[order], return_index=True)[1]
+        return self.take(torch.from_numpy(np.sort(order[firsts])))
 
     def distribution(self, program: Program, rows: Tensor | slice) -> ConceptDistribution:
         kind = Factorised if self.probabilities.ndim == 3 else Table
         return kind(self.probabilities[rows].clamp_min(FLOOR).log(), program.sizes)
 
-    def renamed(self, program: Program, renaming: Tensor) -> "Evidence":
-        """With each true value's probability taken from the value that the model calls it."""
-        if (found := self.probabilities).ndim == 3:
-            return replace(self, probabilities=found.take_along_dim(renaming[None], 2))
-        table = torch.unflatten(found, 1, program.sizes)
+    def renamed(self, program: Program, renamings: Tensor) -> "Evidence":
+        """With each true value's probability taken from the value that the model calls it.
+
+        Each example has a renaming of its own, of shape (concepts, values).
+        """
+        if self.probabilities.ndim == 3:
+            return replace(self, probabilities=self.probabilities.gather(2, renamings))
+        table = torch.unflatten(self.probabilities, 1, program.sizes)
         for concept, size in enumerate(program.sizes):
-            table = table.index_select(concept + 1, renaming[concept, :size])
+            shape = [size if axis == concept else 1 for axis in range(len(program.sizes))]
+            table = table.take_along_dim(renamings[:, concept, :size].view(-1, *shape), concept + 1)
         return replace(self, probabilities=table.flatten(1))
 
 
@@ -104,10 +128,14 @@ def with_answers(evidence: Evidence, program: Program, answers: Any) -> Evidence
     found, count = _tensor("predicted labels", answers), len(evidence.worlds)
     if found.shape == (count,):
         return replace(evidence, answers=(check_labels(program, found), torch.ones(count)))
-    if found.shape != (count, len(program.labels)) or first_unnormalised(found) is not None:
+    if found.shape != (count, len(program.labels)):
         raise NesyError(
             f"the predicted labels must be indices of shape ({count},), or probabilities that sum "
             f"to 1 of shape {(count, len(program.labels))}. They have shape {(*found.shape,)}."
+        )
+    if (row := first_unnormalised(found)) is not None:
+        raise NesyError(
+            f"the predicted labels of example {row} do not sum to 1. {unnormalised_hint(found)}"
         )
     return replace(evidence, answers=(found.argmax(1), found.amax(1).clamp_max(1)))
 
@@ -125,6 +153,15 @@ def first_unnormalised(probabilities: Tensor) -> int | None:
     slack = max(ROUNDING, min(0.1, 0.005 * probabilities.shape[-1])) + 1e-9
     good = (inside & ((probabilities.sum(-1) - 1).abs() <= slack)).view(len(inside), -1).all(1)
     return None if good.all() else int((~good).nonzero()[0])
+
+
+def unnormalised_hint(numbers: Tensor) -> str:
+    if numbers.min() < 0 or numbers.max() > 1 + ROUNDING:
+        return "If they are logits, apply a softmax first."
+    return (
+        "If they are truth degrees, as from LTN or fuzzy logic, divide each by their sum or give "
+        "the largest as the value. If they are logits, apply a softmax first."
+    )
 
 
 def _tensor(name: str, array: Any) -> Tensor:
@@ -156,6 +193,6 @@ def _probabilities(program: Program, found: Tensor) -> Tensor:
     if (row := first_unnormalised(found)) is not None:
         raise NesyError(
             f"the predictions of example {row} are not probabilities that sum to 1. "
-            "If they are logits, apply a softmax first."
+            + unnormalised_hint(found)
         )
     return found

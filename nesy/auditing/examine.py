@@ -8,18 +8,19 @@ from typing import Any
 from nesy.auditing import families
 from nesy.auditing.evidence import Evidence
 from nesy.auditing.findings import Audit, ConceptFinding
-from nesy.auditing.gathering import gather
 from nesy.auditing.inputs import Case
+from nesy.auditing.loading import gather
 from nesy.auditing.naming import Naming
 from nesy.auditing.verdicts import judge_concepts, judge_renamed
 from nesy.logic import FAMILIES, Analysis, analyse, limits
 from nesy.logic.errors import check_choice
 from nesy.logic.program import Program, Source, as_program
 from nesy.metrics import Learned, Readings, learned_jointly, learned_remapping, macro_f1
-from nesy.metrics.alignment import renaming_of
+from nesy.metrics.alignment import held_out_renamings, renaming_of
 from nesy.metrics.classification import confusion
 from nesy.metrics.learned import UNKNOWN
-from nesy.runs.writing import Folder
+from nesy.tables.reading import TableSource
+from nesy.tables.schema import Choices
 
 
 def audit(
@@ -30,17 +31,19 @@ def audit(
     *,
     family: str | None = None,
     time_limit: float = limits.SECONDS,
-    truth: Folder | None = None,
+    truth: TableSource | None = None,
     predicted: str | None = None,
     true: str | None = None,
     label: str | None = None,
     label_noise: float | None = None,
     learned: bool = False,
     predicted_labels: Any = None,
+    split: str | None = None,
+    unit: str | None = None,
 ) -> Audit:
     """Judge a model by its `predictions`, and by the true `worlds` and `labels` where they exist.
 
-    `predictions` is a file, a data frame, `Readings`, a `ConceptDistribution`, or an array of shape
+    `predictions` is a file, a DataFrame, `Readings`, a `ConceptDistribution`, or an array of shape
     (examples, concepts, values), (examples, worlds), or (examples, concepts). The last holds values
     or, for bits, the probability of 1. In `worlds`, -1 is an unknown value.
 
@@ -48,7 +51,8 @@ def audit(
     name, or else `program.family`.
 
     `truth` is a second table, with true concepts or labels. `predicted` and `true` name a table's
-    columns outright, as in `"{}_pred"`, and `label` names the label's column.
+    columns outright, as in `"{}_pred"`, and `label` names the label's column. Where a table has a
+    `split`, only its test rows are scored. Where it has a `unit`, the verdicts count each once.
 
     `label_noise` is the share of the labels that were replaced by another at random. `learned` says
     that the model has its own label layer, so its values are first matched to the true ones.
@@ -59,11 +63,25 @@ def audit(
     check_choice("family", program.family if family is None else family, FAMILIES)
     if label_noise is not None:
         program = program.with_label_noise(label_noise)
-    naming = Naming(program, predicted, true, label, learned=learned)
-    program, evidence = gather(naming, predictions, truth, worlds, labels, predicted_labels)
+    answer = predicted_labels if isinstance(predicted_labels, str) else None
+    naming = Naming(program, predicted, true, answer, learned)
+    choices = Choices(label, true=true, split=split, unit=unit)
+    arrays = {"worlds": worlds, "labels": labels, "predicted_labels": predicted_labels}
+    arrays = {name: a for name, a in arrays.items() if a is not None and a is not answer}
+    program, evidence = gather(naming, choices, predictions, truth, arrays)
+    evidence = replace(evidence, learned=learned or evidence.learned or not program.has_rule)
     family = family or evidence.family or program.family
-    if learned or evidence.learned or not program.has_rule:
-        return _of_learned_layer(program, replace(evidence, learned=True), family, time_limit)
+    judged = evidence.one_of_each_unit()
+    result = _judge(program, judged, family, time_limit)
+    if judged is evidence:
+        return result
+    note = f"The verdicts rest on one example of each of the {len(judged.worlds):,} units."
+    return replace(result, **_figures(Case.of(program, evidence)), notes=(*result.notes, note))
+
+
+def _judge(program: Program, evidence: Evidence, family: str, time_limit: float) -> Audit:
+    if evidence.learned:
+        return _of_learned_layer(program, evidence, family, time_limit)
 
     case = Case.of(program, evidence)
     found = learned_remapping(case.whole, program) if case.whole else UNKNOWN
@@ -73,17 +91,18 @@ def audit(
 
 
 def _of_learned_layer(program: Program, evidence: Evidence, family: str, seconds: float) -> Audit:
-    """The concepts are judged under the best renaming of their values."""
+    """The concepts are judged under the renaming of their values that is best on other examples."""
     as_given = Case.of(program, evidence)
     renaming = renaming_of(evidence.worlds, as_given.read.values, max(program.sizes))
-    case = Case.of(program, evidence.renamed(program, renaming))
+    each = held_out_renamings(evidence.worlds, as_given.read.values, max(program.sizes))
+    case = Case.of(program, evidence.renamed(program, each))
     found = learned_jointly(case.whole, program) if case.whole else UNKNOWN
     analysis = (
         analyse(program, family, time_limit=seconds, learned=True) if program.has_rule else None
     )
     return replace(
         _summed_up(case, analysis, found, judge_renamed(case, found), family),
-        metrics=as_given.whole.scored(renaming) if as_given.whole else None,
+        metrics=as_given.whole.scored(each[as_given.known]) if as_given.whole else None,
         renaming=tuple(
             (*row[:n],) for row, n in zip(renaming.tolist(), program.sizes, strict=True)
         ),
@@ -104,26 +123,34 @@ def _summed_up(
     elif found.kind == "truth" and any(c.wrong or case.lacks_a_value(c) for c in concepts):
         words = "the true concepts where they are given, but those examples do not settle the rest"
         found = replace(found, kind="unknown", description=words)
-    possible, count = case.labels >= 0, len(program.labels)
-    pairs = case.labels[possible], case.read.label_indices[possible]
     return Audit(
+        **_figures(case),
         analysis=analysis,
-        examples=len(case.read),
         concepts=concepts,
         learned=found,
-        metrics=case.whole.metrics if case.whole else None,
-        concept_reliability=case.concept_reliability,
-        label_reliability=case.label_reliability,
-        label_confusion=confusion(*pairs, count) if possible.any() and count <= 32 else None,
         graded=case.graded,
         assumed_family=family,
         fit=case.fit,
-        label_f1=macro_f1(*pairs) if possible.any() else None,
         noise=case.noise,
         columns=case.evidence.columns,
         notes=(*program.notes, *case.evidence.notes),
         declared=program,
     )
+
+
+def _figures(case: Case) -> dict[str, Any]:
+    """The fields of an `Audit` that only count, and so may use every example of a unit."""
+    possible = case.labels >= 0
+    count = len(case.program.labels)
+    pairs = case.labels[possible], case.read.label_indices[possible]
+    return {
+        "examples": len(case.read),
+        "metrics": case.whole.metrics if case.whole else None,
+        "concept_reliability": case.concept_reliability,
+        "label_reliability": case.label_reliability,
+        "label_confusion": confusion(*pairs, count) if possible.any() and count <= 32 else None,
+        "label_f1": macro_f1(*pairs) if possible.any() else None,
+    }
 
 
 def _analysis(
@@ -134,7 +161,7 @@ def _analysis(
     # A model that does not fit the labels is no remapping of any family, and one that hedges is
     # several.
     testable = not (case.fit and case.fit.verdict == "poor") and found.kind != "unfit"
-    if testable and case.whole and found.kind in ("shortcut", "hedged"):
+    if testable and case.whole and found.kind in ("shortcut", "hedged", "inconsistent"):
         if case.committed:
             holding = families.by_truth(program, family, found, case.whole.worlds, case.whole.mode)
     elif testable and not case.known.all():

@@ -10,10 +10,9 @@ from torch import Tensor
 
 from nesy.auditing.evidence import Evidence
 from nesy.auditing.findings import ConceptFinding, LabelNoise
-from nesy.datasets.cells import IMPOSSIBLE
-from nesy.datasets.tuples import UNKNOWN
 from nesy.distributions.circuit import circuit
 from nesy.logic import Program
+from nesy.logic.labels import IMPOSSIBLE, UNKNOWN
 from nesy.logic.support import SeenValues
 from nesy.metrics import LabelFit, Predictions, Readings, Reliability, reliability
 from nesy.metrics.binomial_tests import EXACT, FEW, Agreement, interval
@@ -47,11 +46,12 @@ class Case:
         if known.any():
             if program.has_rule:
                 implied[known] = circuit(program, true).labels_of(true[known])
-            parts = [
-                Predictions.of(evidence.distribution(program, r), program, true[r])
-                for r in rows[known].split(batch)
-            ]
-            whole = Predictions.join(parts)
+            batches = (
+                (evidence.distribution(program, r), true[r]) for r in rows[known].split(batch)
+            )
+            whole = Predictions.join(
+                [Predictions.of(each, program, worlds) for each, worlds in batches]
+            )
             if program.has_rule:
                 whole = whole.against(implied[known], read.label_indices[known])
         return cls(program, evidence, read, known, implied, whole)

@@ -1,6 +1,8 @@
-"""Predictions and truths in tables, or in numpy's files."""
+"""The arguments of an audit, whether tables, numpy's files or arrays, as one body of evidence."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nesy.auditing import columns
+from nesy.auditing.columns import Reader
 from nesy.auditing.evidence import (
     Column,
     Evidence,
@@ -20,14 +22,16 @@ from nesy.auditing.evidence import (
     without,
 )
 from nesy.auditing.naming import Naming
-from nesy.auditing.reader import Reader
 from nesy.auditing.rsbench import read_rsbench
 from nesy.datasets.arrays import read_arrays
-from nesy.datasets.tables import labels_in
-from nesy.logic import Concept, NesyError, Program
-from nesy.logic.labels import Label
-from nesy.logic.readers.cells import as_integer, by_name
-from nesy.logic.readers.sheets import column_names, read_named
+from nesy.logic import NesyError, Program
+from nesy.logic.paths import is_frame
+from nesy.metrics import Readings
+from nesy.tables.categories import labels_in
+from nesy.tables.reading import TableSource, read_table
+from nesy.tables.schema import Choices, Schema
+from nesy.tables.sides import read_units
+from nesy.tables.splitting import scored_rows
 
 _ARRAYS: dict[str, Role] = {
     "predictions": "predictions",
@@ -37,134 +41,157 @@ _ARRAYS: dict[str, Role] = {
 }
 
 
-def read_evidence(naming: Naming, path: Path, has_worlds: bool = False) -> Evidence:
-    """A `.npy` array of predictions, a `.npz` that may add `worlds` and `labels`, or a table.
+def gather(
+    naming: Naming,
+    choices: Choices,
+    predictions: Any,
+    truth: TableSource | None,
+    arrays: dict[str, Any],
+) -> tuple[Program, Evidence]:
+    """The program, which has the data's labels if it gives none itself, and the evidence.
 
-    `has_worlds` says that the true concepts are given apart from the file.
+    `arrays` has whichever of `worlds`, `labels` and `predicted_labels` were given apart.
     """
     program = naming.program
-    named = any((naming.predicted, naming.true, naming.label, naming.answer))
-    if _holds_arrays(path):
-        if named:
-            raise NesyError(f"{path} holds arrays, and has no columns to name")
-        return _arrays(program, path)
-    sheet = read_named(path, naming.required(), naming.everything(), headerless=not named)
-    reader = Reader(sheet, program)
-    if sheet.header is None:
-        return read_rsbench(reader)
-    worlds = reader.worlds(columns.true_columns(reader, naming))
-    labels = columns.true_labels(reader, naming, alone=False)
-    evidence = Evidence(columns.predictions(reader, naming), worlds, labels)
-    marginals = evidence.distribution(program, slice(None)).marginals
-    columns.check_leftovers(reader, naming, marginals, (worlds >= 0).any(0) | has_worlds)
-    learned = columns.is_learned(reader) or naming.learned
-    evidence = replace(evidence, answers=columns.answers(reader, naming, learned), learned=learned)
-    family, notes = columns.stated_family(reader), (*reader.notes.values(),)
-    return replace(evidence, columns=reader.columns, notes=notes, family=family)
+    expected = [*choices.expected(program), *naming.expected()]
+    columns: tuple[Column, ...] = ()
+    if _is_path(predictions) and Path(predictions).suffix.lower() in (".npy", ".npz"):
+        stored = _stored_arrays(Path(predictions).expanduser())
+        columns = tuple(Column(name, _ARRAYS[name], _ARRAYS[name]) for name in stored)
+        predictions = stored.pop("predictions")
+        arrays = stored | arrays
+    apart = None
+    # Read alone, a table's predictions would be taken for true values.
+    if truth is not None and not _is_same(truth, predictions):
+        table = read_table(truth, expected)
+        apart = Schema.infer(table, program, choices.within(table))
+        choices = Choices(split=choices.split, unit=choices.unit).beyond(table)
+    own = None
+    if _is_path(predictions) or is_frame(predictions):
+        own = Schema.infer(
+            read_table(predictions, expected), program, choices, beside_predictions=True
+        )
+    elif naming.predicted or naming.answer or choices.true or choices.label:
+        raise NesyError("only a table has columns to name")
+    schemas = [schema for schema in (own, apart) if schema]
+    if not program.has_rule:
+        program = _with_labels(naming, predictions, schemas, arrays)
+        naming = replace(naming, program=program)
+
+    if own:
+        has_worlds = "worlds" in arrays or bool(apart and any(apart.truths))
+        evidence = _from_table(own, naming, has_worlds)
+    else:
+        evidence = replace(from_arrays(program, predictions), columns=columns)
+    if apart:
+        evidence = _joined(evidence, apart, naming)
+    evidence = with_truth(evidence, program, arrays.get("worlds"), arrays.get("labels"))
+    if "predicted_labels" in arrays:
+        evidence = with_answers(evidence, program, arrays["predicted_labels"])
+    if isinstance(predictions, Readings) and predictions.carried:
+        from pandas import DataFrame
+
+        schemas.insert(0, Schema.infer(DataFrame(predictions.carried), None, choices))
+    elif not schemas and (choices.split or choices.unit):
+        raise NesyError("only a table has a split or a unit to name")
+    return program, _scored(evidence, schemas[::-1])
 
 
-def labels_shown(naming: Naming, paths: Sequence[Path]) -> list[Label]:
-    """The true and the predicted labels in some files, for rules that give none."""
-    found: list[Label] = []
-    for path in paths:
-        if _holds_arrays(path):
-            arrays = read_arrays(path, lone="predictions")
-            found += indices_in(arrays.get("labels"), arrays.get("predicted_labels"))
-            continue
-        wanted = [*naming.labels(), *naming.answers()]
-        header = {name.casefold() for name in column_names(path, naming.everything())}
-        for name in (name for name in wanted if name.casefold() in header):
-            found += labels_in(path, {name: [name]})
-    return found
+def _scored(evidence: Evidence, schemas: list[Schema]) -> Evidence:
+    """Only the test rows, each with its unit, by the first of the tables that has such columns."""
+    if schema := next((schema for schema in schemas if schema.unit), None):
+        units = read_units(schema.table, str(schema.unit))
+        evidence = replace(evidence, units=torch.from_numpy(units))
+    if schema := next((schema for schema in schemas if schema.split), None):
+        rows, which = scored_rows(schema.sides)
+        note = f"{which} That is {rows.sum():,} of the {len(rows):,} rows."
+        evidence = replace(evidence.take(torch.from_numpy(rows)), notes=(*evidence.notes, note))
+    return evidence
 
 
-def indices_in(*arrays: Any) -> range:
-    """Every label that arrays of indices, or of each label's probability, can stand for."""
-    given = [
-        np.asarray(a.detach().cpu() if isinstance(a, Tensor) else a)
-        for a in arrays
-        if a is not None
-    ]
-    return range(
-        max((a.shape[1] if a.ndim == 2 else int(np.nanmax(a)) + 1 for a in given), default=0)
+def _from_table(schema: Schema, naming: Naming, has_worlds: bool) -> Evidence:
+    """`has_worlds` says that the true concepts are given apart from the table."""
+    if schema.table.header_line is None:
+        return read_rsbench(schema, naming)
+    reader = Reader(schema, naming)
+    evidence = Evidence(reader.predictions(), *reader.truth())
+    marginals = evidence.probabilities
+    if marginals.ndim == 2:
+        marginals = evidence.distribution(naming.program, slice(None)).marginals
+    reader.check_leftovers(marginals, (evidence.worlds >= 0).any(0) | has_worlds)
+    learned = reader.is_learned() or naming.learned
+    evidence = replace(
+        evidence, answers=reader.answers(learned), learned=learned, family=reader.stated_family()
     )
+    return replace(evidence, columns=reader.columns, notes=tuple(reader.notes.values()))
 
 
-def _holds_arrays(path: Path) -> bool:
-    return path.suffix.lower() in (".npy", ".npz")
-
-
-def read_truth(naming: Naming, path: Path) -> Evidence:
-    """The true worlds and labels in a table of their own, such as the one that was predicted.
-
-    It holds no predictions, so a column `a` of values is the true value of `a`.
-    """
-    program = naming.program
-    sheet = read_named(path, {"any truth": naming.truths()}, naming.everything())
-    reader = Reader(sheet, program)
-    found = columns.true_columns(reader, naming)
-    for i, concept in enumerate(program.concepts):
-        if found[i] is None and naming.true is None:
-            found[i] = _plain_truth(reader, naming, concept)
-    worlds, labels = reader.worlds(found), columns.true_labels(reader, naming, alone=True)
+def _joined(evidence: Evidence, schema: Schema, naming: Naming) -> Evidence:
+    """Predictions with the truth from a table of its own, which goes before theirs."""
+    table = schema.table
+    reader = Reader(schema, naming)
+    usual = Naming(naming.program)
+    for column, concept in zip(schema.truths, naming.program.concepts, strict=True):
+        is_doubtful = not naming.true and column in table.find_all(usual.doubtful(concept.name))
+        if is_doubtful and reader.free([*usual.value(concept.name, 1), *usual.single(concept)]):
+            raise table.header_fault(
+                f"this table has predictions too, so {column!r} may be the model's own choice. "
+                "Name the true values with --true."
+            )
+    worlds, labels = reader.truth()
     if labels is None and (worlds < 0).all():
-        raise NesyError(f"{path} has no true values or labels. Name them with --true or --label.")
-    family, notes = columns.stated_family(reader), (*reader.notes.values(),)
-    return Evidence(torch.empty(0), worlds, labels, None, reader.columns, notes, family)
-
-
-def joined(evidence: Evidence, truth: Evidence, path: Path) -> Evidence:
-    """Predictions with the `truth` that was read from `path`, which goes before their own."""
-    if len(truth.worlds) != len(evidence.worlds):
+        raise table.lacks("true values or labels. Name them with --true or --label")
+    if len(table) != len(evidence.worlds):
         raise NesyError(
-            f"{path} has {len(truth.worlds):,} rows, and there are {len(evidence.worlds):,} "
+            f"{table.name} has {len(table):,} rows, and there are {len(evidence.worlds):,} "
             "predictions. They are matched row by row."
         )
-    if (truth.worlds >= 0).any():
-        evidence = replace(without(evidence, "true concepts"), worlds=truth.worlds)
-    if truth.labels is not None:
-        evidence = replace(without(evidence, "labels"), labels=truth.labels)
+    if (worlds >= 0).any():
+        evidence = replace(without(evidence, "true concepts"), worlds=worlds)
+    if labels is not None:
+        evidence = replace(without(evidence, "labels"), labels=labels)
     # What the predictions say of their model goes before a guess from the truth's columns.
-    notes = (note for note in truth.notes if not evidence.family or note != columns.ONE_PICTURE)
-    family = evidence.family or truth.family
-    evidence = replace(evidence, family=family, notes=(*evidence.notes, *notes))
+    family = evidence.family or reader.stated_family()
     names = {column.name for column in evidence.columns}
-    more = (
-        c._replace(name=f"{c.name} in {path.name}") if c.name in names else c for c in truth.columns
-    )
-    return replace(evidence, columns=(*evidence.columns, *more))
+    where = f" in {Path(table.name).name}"
+    more = (c._replace(name=c.name + where * (c.name in names)) for c in reader.columns)
+    notes = (*evidence.notes, *reader.notes.values())
+    return replace(evidence, family=family, columns=(*evidence.columns, *more), notes=notes)
 
 
-def _plain_truth(reader: Reader, naming: Naming, concept: Concept) -> int | None:
-    """A column such as `a`, unless it holds no value at all, as a column of paths does."""
-
-    def is_value(cell: str) -> bool:
-        return as_integer(cell) is not None or by_name(cell, concept) is not None
-
-    sheet, usual = reader.sheet, Naming(naming.program)
-    names = [
-        sheet.name(column)
-        for column in reader.free(naming.doubtful(concept.name))
-        if any(map(is_value, sheet.columns[column]))
-    ]
-    predicting = [*usual.value(concept.name, 1), *usual.single(concept)[:-1]]
-    if names and reader.free(predicting):
-        raise sheet.header_fault(
-            f"this table has predictions too, so {names[0]!r} may be the model's own choice. "
-            "Name the true values with --true."
-        )
-    return reader.only(names, f"the true value of {concept.name}", "--true")
+def _with_labels(
+    naming: Naming, predictions: Any, schemas: list[Schema], arrays: dict[str, Any]
+) -> Program:
+    """Where the rules give no label, the labels are the true and the predicted ones."""
+    if isinstance(predictions, Readings):
+        return naming.program.with_labels(predictions.program.labels)
+    labels: list[Any] = []
+    for schema in schemas:
+        columns = [*schema.label, *schema.table.find_all(naming.answers())]
+        labels += labels_in(schema.table, columns)
+    for name in ("labels", "predicted_labels") if not labels else ():
+        if name in arrays:
+            array = arrays[name]
+            array = np.asarray(array.detach().cpu() if isinstance(array, Tensor) else array)
+            labels += range(array.shape[1] if array.ndim == 2 else int(np.nanmax(array)) + 1)
+    return naming.program.with_labels([*dict.fromkeys(labels)]) if labels else naming.program
 
 
-def _arrays(program: Program, path: Path) -> Evidence:
+def _stored_arrays(path: Path) -> dict[str, Any]:
     arrays = read_arrays(path, lone="predictions")
     if "predictions" not in arrays or arrays.keys() - _ARRAYS:
         raise NesyError(
             f"{path} must hold 'predictions', and may hold 'worlds', 'labels' and "
             f"'predicted_labels'. It holds: {', '.join(arrays)}."
         )
-    evidence = from_arrays(program, arrays["predictions"])
-    evidence = with_truth(evidence, program, arrays.get("worlds"), arrays.get("labels"))
-    if "predicted_labels" in arrays:
-        evidence = with_answers(evidence, program, arrays["predicted_labels"])
-    return replace(evidence, columns=tuple(Column(n, _ARRAYS[n], _ARRAYS[n]) for n in arrays))
+    return arrays
+
+
+def _is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    if _is_path(one) and _is_path(other):
+        return Path(one).expanduser().resolve() == Path(other).expanduser().resolve()
+    return one is other

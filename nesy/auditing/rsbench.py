@@ -1,35 +1,40 @@
 """The prediction files of rsbench (Bortolotti et al., 2024), which have no header."""
 
+from dataclasses import replace
+
 import torch
 
+from nesy.auditing.columns import Reader
 from nesy.auditing.evidence import Evidence, first_unnormalised
-from nesy.auditing.reader import Reader
+from nesy.auditing.naming import Naming
 from nesy.distributions.factorised import padded
 from nesy.logic import NesyError
+from nesy.tables.schema import Schema
 
 _LAYOUT = "each label's probability, the true label, each value's probability, the true concepts"
 
 
-def read_rsbench(reader: Reader) -> Evidence:
+def read_rsbench(schema: Schema, naming: Naming) -> Evidence:
     """The program fixes the width of every block but the first."""
-    program, sheet = reader.program, reader.sheet
+    program, table = naming.program, schema.table
     parts = len(last) if isinstance(last := program.labels[-1], tuple) else 1
     widths = [parts, *program.sizes, len(program.sizes)]
     try:
-        if (spare := len(sheet.columns) - sum(widths)) < 1:
+        if (spare := len(table.columns) - sum(widths)) < 1:
             raise NesyError(
-                f"That takes more than {sum(widths)} columns, and it has {len(sheet.columns)}."
+                f"That takes more than {sum(widths)} columns, and it has {len(table.columns)}."
             )
-        blocks = torch.tensor(list(sheet.columns)).split([spare, *widths])
-        answers, labels, *values, truths = (block.tolist() for block in blocks)
+        blocks = torch.arange(len(table.columns)).split([spare, *widths])
+        answers, labels, *values, truths = ([table.columns[i] for i in block] for block in blocks)
+        reader = Reader(replace(schema, label=tuple(labels), truths=tuple(truths)), naming)
         marginals = [
             reader.shares(columns, c.name, [f"{c.name}={c.spell(v)}" for v in range(c.values)])
             for columns, c in zip(values, program.concepts, strict=True)
         ]
-        truth = reader.worlds(truths), reader.labels(labels)
+        truth = reader.truth()
     except NesyError as error:
         raise NesyError(
-            f"{sheet.path} has no header, so it was read in rsbench's layout: {_LAYOUT}. If that "
+            f"{table.name} has no header, so it was read in rsbench's layout: {_LAYOUT}. If that "
             f"is its layout, check --values and --concepts. If not, name its columns.\n{error}"
         ) from None
     own, notes = None, ["The file has no header, and was read in rsbench's layout."]

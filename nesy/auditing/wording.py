@@ -108,10 +108,11 @@ def opening(audit: Audit) -> str:
     if metrics:
         said.append(
             f"{metrics.concept_accuracy:.1%} of the concepts are right, with a macro F1 of "
-            f"{metrics.concept_f1:.1%} and a collapse of {metrics.collapse:.1%}."
+            f"{metrics.concept_f1:.1%} and a collapse of {metrics.collapse:.1%}. A constant "
+            f"answer gets {metrics.constant_concept_accuracy:.1%}."
         )
     if metrics and audit.renaming:
-        said.append(f"After the best renaming, {metrics.aligned_concept_accuracy:.1%} are right.")
+        said.append(f"After renaming, {metrics.aligned_concept_accuracy:.1%} are right.")
     return " ".join(said)
 
 
@@ -127,9 +128,10 @@ def _renamings(audit: Audit) -> list[str]:
 
 def _columns(audit: Audit) -> str:
     said = []
-    for role in ("predictions", "true concepts", "labels", "not used") if audit.columns else ():
+    usual = ("predictions", "true concepts", "labels")
+    for role in (*usual, "split", "unit", "not used") if audit.columns else ():
         names = _in_ranges([column.name for column in audit.columns if column.role == role])
-        if names or role != "not used":
+        if names or role in usual:
             said.append(f"{role.capitalize()}: {_some(names, 24) or 'no column'}.")
     return " ".join([*said, *audit.notes])
 

@@ -11,6 +11,7 @@ from nesy.logic.errors import check_whole
 
 def configure(parser: ArgumentParser) -> None:
     add_program(parser)
+    parser.add_argument("--split", metavar="COLUMN", help="the support's column of splits, or none")
     parser.add_argument("--family", help=f"{', '.join(FAMILIES)} (default: as declared, or shared)")
     parser.add_argument(
         "--time-limit", type=float, metavar="S", help=f"in seconds (default: {limits.SECONDS})"

@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from nesy.cli.options import add_program, given, program_files, program_from
+from nesy.cli.options import add_program, add_rows, given, program_files, program_from
 from nesy.logic import FAMILIES
 
 
@@ -33,6 +33,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="the column of the model's own labels",
     )
+    add_rows(parser)
     add("--family", help=f"{', '.join(FAMILIES)} (default: as the predictions or the program say)")
     add("--time-limit", type=float, metavar="S", help="seconds for the analysis (default: 30)")
     add("--out", type=Path, metavar="FILE", default="audit.html", help="(default: %(default)s)")
@@ -45,7 +46,7 @@ def run(options: Namespace) -> str:
 
     make_room(options.out, options.predictions, options.truth, program_files(options))
     settings = given(options, "family", "time_limit", "truth", "predicted", "true", "label")
-    settings |= given(options, "label_noise", "learned", "predicted_labels")
+    settings |= given(options, "label_noise", "learned", "predicted_labels", "split", "unit")
     found = audit(program, options.predictions, **settings)
     path = found.save(options.out)
     if options.json:

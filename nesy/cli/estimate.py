@@ -4,7 +4,10 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from nesy.cli.options import add_program, program_files, program_from
+from nesy.cli.options import add_program, add_rows, given, program_files, program_from
+from nesy.logic import NesyError
+
+_USUAL = Path("beta.csv")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -12,7 +15,15 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("table", type=Path, metavar="TABLE", help="with labels, and each concept's true values")
     add("--label", metavar="NAME", help="the column of labels")
-    add("--out", type=Path, metavar="FILE", default="beta.csv", help="(default: %(default)s)")
+    add("--features", metavar="LIST", help="as for train, so that both find the same copies")
+    add_rows(parser)
+    add("--seed", type=int, metavar="N", help="chooses the rows that are held out (default: 0)")
+    add(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help=f"(default: {_USUAL}, unless that is there already)",
+    )
 
 
 def run(options: Namespace) -> str:
@@ -20,9 +31,14 @@ def run(options: Namespace) -> str:
     from nesy.runs.writing import make_room
     from nesy.training.estimation import estimate
 
-    make_room(options.out, options.table, program_files(options))
-    found = estimate(program, options.table, label=options.label)
-    path = found.save(options.out)
+    if options.out is None and _USUAL.exists():
+        raise NesyError(
+            f"{_USUAL} is there already. Name a file with --out, even to replace that one."
+        )
+    make_room(out := options.out or _USUAL, options.table, program_files(options))
+    settings = given(options, "label", "features", "split", "unit", "seed")
+    found = estimate(program, options.table, **settings)
+    path = found.save(out)
     if options.json:
         return json.dumps(found.to_dict() | {"table": str(path)})
     return f"{found!r}\n\nThe table is in {path}. Give it to any command in place of the rules."

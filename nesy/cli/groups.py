@@ -20,6 +20,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--seeds", type=int, metavar="N", help="runs of each method (default: 3)")
     add("--jobs", type=int, metavar="N", help="processes (default: one per core)")
     add("--out", metavar="DIR", help="record each run here, so that the command can resume")
+    add("--save", type=Path, metavar="FILE", help="keep the model that validation prefers")
     add_plot(parser)
     add_table(parser, "passes over the training rows (default: at least 5, and 600 steps)")
     add = parser.add_argument_group("a named task").add_argument
@@ -37,7 +38,12 @@ def run(options: Namespace) -> str:
 
         saving.check(options.plot, Path(options.table))
     names = ("method", "predicted", "seeds", "jobs", "out", "size", "share", "counterexamples")
-    report = groups(options.table, **given(options, *names, "data"), **table_settings(options))
+    report = groups(
+        options.table, **given(options, *names, "data", "save"), **table_settings(options)
+    )
     if options.plot:
         saving.save(group_intervals(report), options.plot)
-    return json.dumps(report.to_dict()) if options.json else repr(report)
+    if options.json:
+        return json.dumps(report.to_dict() | {"saved": options.save and str(options.save)})
+    saved = f"\nThe model of {report.preferred} is in {options.save}." if options.save else ""
+    return repr(report) + saved

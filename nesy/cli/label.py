@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from nesy.cli.options import given
+from nesy.cli.options import add_rows, given
 from nesy.cli.saved import add_saved_model, saved_model
 
 
@@ -13,12 +13,16 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--data", type=Path, required=True, metavar="FILE", help="the table that it trained on")
     add("--count", type=int, metavar="N", help="inputs to list (default: 10)")
+    add_rows(parser)
 
 
 def run(options: Namespace) -> str:
     from nesy.training import next_labels
 
     found = next_labels(
-        saved_model(options), options.data, **given(options, "count"), progress=True
+        saved_model(options),
+        options.data,
+        **given(options, "count", "split", "unit"),
+        progress=True,
     )
     return json.dumps(found.to_dict()) if options.json else repr(found)

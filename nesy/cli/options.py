@@ -7,7 +7,8 @@ from typing import Any
 
 from nesy.cli.settings import add_settings
 from nesy.logic import TASKS, Program
-from nesy.logic.readers.files import as_path
+from nesy.logic.paths import as_path
+from nesy.settings import SPLIT_HELP, UNIT_HELP
 
 
 def add_program(parser: ArgumentParser) -> None:
@@ -26,6 +27,14 @@ def add_program(parser: ArgumentParser) -> None:
 
 def program_from(options: Namespace, needs_label: bool = True) -> Program:
     settings = given(options, "concepts", "values", "support", "query")
+    # Where the support is the command's only table, or its data too, --split is for it.
+    tables = [
+        getattr(options, name)
+        for name in ("data", "table", "predictions")
+        if getattr(options, name, None)
+    ]
+    if options.support and tables in ([], [options.support]):
+        settings |= given(options, "split")
     program = Program(options.program, needs_label=needs_label, **settings)
     return program.as_scene() if options.scene else program
 
@@ -33,6 +42,12 @@ def program_from(options: Namespace, needs_label: bool = True) -> Program:
 def program_files(options: Namespace) -> list[Path]:
     """The files that the program may have been read from."""
     return [path for path in (as_path(options.program), options.support) if path]
+
+
+def add_rows(parser: Any) -> None:
+    """The flags of every command that reads examples."""
+    parser.add_argument("--split", metavar="COLUMN", help=SPLIT_HELP)
+    parser.add_argument("--unit", metavar="COLUMN", help=UNIT_HELP)
 
 
 def add_recipe(parser: ArgumentParser) -> None:

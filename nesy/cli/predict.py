@@ -4,6 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from nesy.cli.options import add_rows
 from nesy.cli.saved import add_saved_model, saved_model
 from nesy.logic import NesyError
 
@@ -19,6 +20,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--data", type=Path, metavar="FILE", help="a table of paths, texts or features, or an .npz")
     add("--out", type=Path, metavar="FILE", help="write every probability, as CSV for nesy audit")
+    add_rows(parser)
 
 
 def run(options: Namespace) -> str:
@@ -27,18 +29,22 @@ def run(options: Namespace) -> str:
     for path in options.images:
         if path.lower().endswith((".csv", ".tsv", ".jsonl", ".npz", ".xlsx", ".parquet")):
             raise NesyError(f"{path} looks like a file of examples, so give it as --data")
+    from nesy.datasets.arrays import is_archive
+    from nesy.datasets.table_inputs import image_files_in
     from nesy.runs.writing import make_room, write_csv
-    from nesy.training.sources import files_of
 
     if options.out:
         make_room(options.out, options.model, options.data, map(Path, options.images))
     predictor = saved_model(options)
-    if options.out and options.data:
-        config = predictor.config
-        make_room(options.out, files_of(config.program, options.data, config.features))
-    width, paths = len(predictor.config.program.inputs), options.images
-    examples = [paths[start : start + width] for start in range(0, len(paths), width)]
-    readings = predictor.predict(options.data or examples, progress=True)
+    data = options.data
+    if data is None:
+        width = len(predictor.inputs)
+        data = [options.images[i : i + width] for i in range(0, len(options.images), width)]
+    elif not is_archive(data):
+        data = predictor.read(data, options.split, options.unit)
+        if options.out:
+            make_room(options.out, data.table.files, image_files_in(data.table, data.inputs))
+    readings = predictor.predict(data, progress=True)
     if options.out:
         write_csv(options.out, readings.to_rows())
     if options.json:

@@ -8,20 +8,20 @@ from nesy.cli.options import add_device, given
 from nesy.cli.settings import named_code
 
 if TYPE_CHECKING:
-    from nesy.training import Predictor
+    from nesy.training import ClassPredictor, Predictor
 
 _OWN = ("model", "encoder", "method")
 
 
 def add_saved_model(parser: ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a file from nesy train --save")
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a file from --save")
     for role in _OWN:
         words = f"the {role}, if it was trained with your own"
         parser.add_argument(f"--{role}", dest=f"own_{role}", metavar="MODULE:NAME", help=words)
     add_device(parser)
 
 
-def saved_model(options: Namespace) -> "Predictor":
+def saved_model(options: Namespace) -> "Predictor | ClassPredictor":
     from nesy.training import load_model
 
     names = {role: getattr(options, f"own_{role}") for role in _OWN}

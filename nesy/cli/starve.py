@@ -43,14 +43,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> str:
-    from nesy.runs.writing import make_room
     from nesy.starvation import Summary, starve
 
     names = ("sizes", "share", "selection", "start", "recipe", "data", "weights", "steps")
     rest = ("weight_decay", "test_size", "seeds", "jobs", "cluster", "out")
     csv = str(Path(options.out) / "runs.csv")
-    if Path(csv).exists():
-        make_room(Path(csv), options.data, Path(options.task))
     if options.plot:
         from nesy.plots import saving, selection_curves, size_curves
 

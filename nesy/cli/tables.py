@@ -4,15 +4,22 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import Any
 
-from nesy.cli.options import add_device, given
+from nesy.cli.options import add_device, add_rows, given
 from nesy.cli.settings import named_code
 
 
 def add_table(parser: ArgumentParser, epochs: str, label_required: bool = False) -> None:
     """`epochs` is the help of that flag."""
-    add = parser.add_argument_group("your table").add_argument
+    add_rows(group := parser.add_argument_group("your table"))
+    add = group.add_argument
     add("--label", required=label_required, metavar="COLUMN", help="the class to predict")
-    add("--cue", metavar="COLUMN", help="what the model should not rely on")
+    add(
+        "--cue",
+        action="append",
+        metavar="COLUMN",
+        help="what the model should not rely on. Repeat it for several",
+    )
+    add("--threshold", type=float, metavar="X", help="cuts labels and cues that are shares")
     add("--input", metavar="COLUMN", help="images' paths or texts, if the column has no usual name")
     add("--features", metavar="LIST", help="columns of numbers as the input, as in 'f*' or 'x,y'")
     add("--image-size", type=int, metavar="N", help="the side that images are resized to")
@@ -32,17 +39,8 @@ def add_table(parser: ArgumentParser, epochs: str, label_required: bool = False)
 
 def table_settings(options: Namespace) -> dict[str, Any]:
     """Those of `add_table`'s options that the user set."""
-    names = (
-        "label",
-        "cue",
-        "input",
-        "features",
-        "image_size",
-        "finetune",
-        "epochs",
-        "lr",
-        "device",
-    )
+    names = ["label", "cue", "threshold", "split", "unit", "input", "features", "image_size"]
+    names += ["finetune", "epochs", "lr", "device"]
     code = {name: named_code(text) for name, text in given(options, "encoder", "model").items()}
     return given(options, *names) | code
 

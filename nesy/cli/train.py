@@ -22,13 +22,18 @@ def run(options: Namespace) -> str:
     program = program_from(options, needs_label=not options.learned)
     from nesy.runs.writing import make_room
     from nesy.training import train
-    from nesy.training.sources import files_of
+    from nesy.training.sources import as_source, images_of
 
+    settings = settings_from(options)
+    if options.data:
+        settings["data"] = as_source(program, options.data, settings)
+    elif options.support:
+        settings.pop("split", None)
     if options.save:
-        source = options.images or options.data
-        read = source and files_of(program, source, options.features)
-        make_room(options.save, program_files(options), read)
-    result = train(program, **settings_from(options), **given(options, "images", "device"))
+        images = images_of(program, options.images or settings.get("data"), settings)
+        tables = getattr(settings.get("data"), "files", None)
+        make_room(options.save, program_files(options), options.data, tables, images)
+    result = train(program, **settings, **given(options, "images", "device"))
     saved = options.save and str(result.save(options.save))
     if options.json:
         times = {"seconds": result.seconds, "training_seconds": result.training_seconds}

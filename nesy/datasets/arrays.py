@@ -13,7 +13,7 @@ import torch
 from numpy.lib import format as npy
 from torch import Tensor
 
-from nesy.datasets.features import answers_of, check_no_answers
+from nesy.datasets.checks import answers_of, check_no_answers
 from nesy.datasets.splits import Splits
 from nesy.datasets.tensors import tensor_splits
 from nesy.logic import NesyError, Program
@@ -41,7 +41,7 @@ def array_file(program: Program, file: str | os.PathLike[str], *, seed: int = 0)
         if len(splits.train.pool.shape) == 2:
             vectors, labels, worlds = splits.train[:]
             names = tuple(f"at index {index}" for index in range(vectors[0].numel()))
-            check_no_answers(vectors, (names,), answers_of(program, labels, worlds))
+            check_no_answers(vectors, names, answers_of(program, labels, worlds))
     except NesyError as error:
         raise NesyError(f"{path}: {error}") from None
     used = ("inputs", SCENE, "labels", "worlds", *map(str.casefold, program.inputs))

@@ -6,23 +6,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
 from pathlib import Path
-from typing import NoReturn
 
 import torch
-from PIL import Image
 
 from nesy.datasets.images import SIDE, load_images
-from nesy.datasets.splits import TEST_SHARE, Splits
+from nesy.datasets.splits import Splits
 from nesy.datasets.streamed import first_copies
 from nesy.datasets.tuples import ImageTuples, labelled, seen_worlds, with_drawn_labels
 from nesy.logic import NesyError, Program
 from nesy.logic.errors import check_whole
-from nesy.logic.readers.cells import as_integer, value_names
+from nesy.logic.spelling import as_integer, value_names
+from nesy.tables.image_files import image_files, subfolders
+from nesy.tables.splitting import HELD_OUT
 
 LEAST_EXAMPLES = {"train": 6400, "test": 1000}
 """A small folder's images are reused in other tuples, so that an epoch is as long as MNIST's."""
-
-_UNSUPPORTED = {".heic", ".heif", ".svg", ".dcm"}
 
 
 def image_folder(
@@ -44,7 +42,7 @@ def image_folder(
             "concepts. Give a table as the data, with a column of paths for each input."
         )
     root, rng = Path(folder).expanduser(), random.Random(check_whole("the seed", seed, 0))
-    present = {path.name.casefold(): path for path in _subfolders(root)}
+    present = {path.name.casefold(): path for path in subfolders(root)}
     own = all(name.casefold() in present for name in program.names)
     # Concepts whose values have other names may share a folder, but not its subfolders.
     homes = [
@@ -67,7 +65,7 @@ def image_folder(
         notes += _in_two_classes([piles[pile] for pile in classes])
     held: dict[int, bool] = {}
     for pile, indices in piles.items():
-        wanted = max(1, round(TEST_SHARE * len(indices))) - sum(held.get(i, 0) for i in indices)
+        wanted = max(1, round(HELD_OUT * len(indices))) - sum(held.get(i, 0) for i in indices)
         free = [index for index in indices if index not in held]
         held |= {index: turn < wanted for turn, index in enumerate(rng.sample(free, len(free)))}
         if len({held[index] for index in indices}) < 2:
@@ -90,31 +88,6 @@ def image_folder(
     return Splits(with_drawn_labels(program, train, seed), test, unseen, name, (*notes,), scales)
 
 
-def image_endings() -> set[str]:
-    """The suffixes of images' files, in lower case."""
-    return _UNSUPPORTED | {
-        ending for ending, kind in Image.registered_extensions().items() if kind in Image.OPEN
-    }
-
-
-def image_files(folder: Path) -> Iterator[Path]:
-    """Every image under `folder`, through links. Those that Pillow cannot read are listed too."""
-    endings = image_endings()
-    # A link back to a folder above would bring in the other classes, without end.
-    visited = set(folder.resolve().parents)
-    for at, folders, names in os.walk(folder, onerror=_unreadable, followlinks=True):
-        if (real := Path(at).resolve()) in visited:
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if not _hidden(name))
-        for path in (Path(at, name) for name in names if not _hidden(name)):
-            if path.suffix.lower() in endings:
-                yield path
-            elif not path.exists():
-                raise NesyError(f"{path} is a link to {path.readlink()}, which is not there")
-
-
 def _in_two_classes(classes: list[dict[int, Path]]) -> list[str]:
     """A note on the images that are under more than one value."""
     places = defaultdict(list)
@@ -129,22 +102,9 @@ def _in_two_classes(classes: list[dict[int, Path]]) -> list[str]:
     ]
 
 
-def _subfolders(folder: Path) -> list[Path]:
-    try:
-        return sorted(path for path in folder.iterdir() if path.is_dir() and not _hidden(path.name))
-    except OSError as error:
-        _unreadable(error)
-
-
-def _unreadable(error: OSError) -> NoReturn:
-    if isinstance(error, FileNotFoundError):
-        raise NesyError(f"no such folder: {error.filename}") from None
-    raise NesyError(f"cannot read the folder {error.filename}: {error.strerror}") from None
-
-
 def _by_name(home: Path, names: Sequence[str]) -> list[Path]:
     """The subfolder of each named value. It has that name, or else all have their numbers."""
-    folders = {folder.name.casefold(): folder for folder in _subfolders(home)}
+    folders = {folder.name.casefold(): folder for folder in subfolders(home)}
     for wanted in ([name.casefold() for name in names], [*map(str, range(len(names)))]):
         if set(wanted) <= folders.keys():
             return [folders[name] for name in wanted]
@@ -156,7 +116,7 @@ def _by_name(home: Path, names: Sequence[str]) -> list[Path]:
 
 def _by_value(home: Path, count: int) -> tuple[list[Path], list[str]]:
     """The subfolder of each value, and a note on any choice that was made."""
-    folders = _subfolders(home)
+    folders = subfolders(home)
     numbered = {v: [f for f in folders if as_integer(f.name) == v] for v in range(count)}
     if all(len(found) == 1 for found in numbered.values()):
         chosen = [found[0] for found in numbered.values()]
@@ -181,10 +141,6 @@ def _images(folder: Path) -> list[Path]:
     if not (found := sorted(image_files(folder), key=str)):
         raise NesyError(f"{folder} has no images")
     return found
-
-
-def _hidden(name: str) -> bool:
-    return name.startswith((".", "__MACOSX"))
 
 
 def _shuffled(indices: list[int], rng: random.Random) -> Iterator[int]:

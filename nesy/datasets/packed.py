@@ -10,15 +10,15 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, Literal
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from nesy.datasets.streamed import Pool, Streamed, as_rows, digest, digests, select
 from nesy.datasets.tuples import scaled
+from nesy.tables.inputs import Kind
 
-Kind = Literal["images", "texts", "features"]
 Part = Pool | tuple[str, ...]
 """Inputs of one kind and shape."""
 

@@ -4,18 +4,23 @@ from collections.abc import Iterator, Sized
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, IterableDataset
 
-from nesy.datasets.cells import IMPOSSIBLE, check_indices, check_labels, label_finder
+from nesy.datasets.checks import check_indices, check_labels
 from nesy.datasets.layouts import EITHER_AXIS, for_shape, is_ambiguous, with_inputs_axis
 from nesy.datasets.splits import Splits, own_examples
 from nesy.datasets.streamed import Pool, Streamed, as_rows, digests, first_copies
-from nesy.datasets.tables import NOISE
-from nesy.datasets.tuples import UNKNOWN, ImageTuples
+from nesy.datasets.ties import ties_of
+from nesy.datasets.tuples import ImageTuples
 from nesy.distributions import Factorised
 from nesy.logic import NesyError, Program, limits
+from nesy.logic.labels import IMPOSSIBLE, UNKNOWN
+from nesy.tables.sides import TRAIN
+from nesy.tables.splitting import divide
+from nesy.tables.values import NOISE, label_finder
 
 Tensors = tuple[Tensor, ...] | Dataset[Any]
 
@@ -50,7 +55,9 @@ def tensor_splits(program: Program, data: Any, *, seed: int = 0) -> Splits:
     labels = _by_parts(program, labels) if by_parts else _by_index(program, labels)
     worlds = check_indices("true value", worlds, program.sizes, UNKNOWN, "")
     examples = ImageTuples(pool, first_copies(pool).view(count, -1), labels, worlds)
-    splits = own_examples(program, examples, tensors_name(data), seed)
+    name = tensors_name(data)
+    rows = divide(ties_of(examples), np.full(count, TRAIN), seed, name)
+    splits = own_examples(program, examples, name, rows)
     if is_ambiguous(program, given):
         note = f"{EITHER_AXIS} It was read as an image for each concept."
         return replace(splits, notes=(*splits.notes, note))
@@ -68,7 +75,7 @@ def as_tensors(data: Any) -> Tensors:
         data = [torch.cat(part) for part in zip(*_batches(data), strict=True)]
     if not isinstance(data, tuple | list) or len(data) not in (2, 3):
         raise NesyError(
-            "data must be a table's path, a Dataset, or a tuple of tensors: "
+            "data must be a table's path, a DataFrame, a Dataset, or a tuple of tensors: "
             "(inputs, labels) or (inputs, labels, worlds)"
         )
     try:
@@ -120,8 +127,7 @@ def _by_parts(program: Program, parts: Tensor) -> Tensor:
         return parts.long()
     distinct, places = parts.double().unique(dim=0, return_inverse=True)
     spelled = [f"({', '.join(f'{x:.15g}' for x in row)})" for row in distinct.tolist()]
-    found = map(label_finder(program), spelled)
-    labels = torch.tensor([IMPOSSIBLE if index is None else index for index in found])[places]
+    labels = torch.tensor(list(map(label_finder(program), spelled)))[places]
     if (impossible := labels < 0).double().mean() >= NOISE:
         row = int(impossible.nonzero()[0])
         raise NesyError(

@@ -19,9 +19,6 @@ from nesy.distributions.placement import upload
 from nesy.logic import LimitError, NesyError, Program, World, limits
 from nesy.logic.errors import check_whole
 
-UNKNOWN = -1
-"""In `worlds`, a concept whose true value is not given."""
-
 
 class Example(NamedTuple):
     """One example, or a batch of them with a leading dimension."""
@@ -31,7 +28,7 @@ class Example(NamedTuple):
     labels: Tensor
     """An index into `program.labels` or, where those are never listed, each part's value."""
     worlds: Tensor
-    """The true concept values, shape (concepts,), or `UNKNOWN`."""
+    """The true concept values, shape (concepts,), or -1 for unknown."""
 
 
 @dataclass(frozen=True, eq=False)

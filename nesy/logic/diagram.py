@@ -190,11 +190,15 @@ class Builder:
 
     def tabulate(self, results: Sequence[Hashable]) -> Diagram:
         """From the result of every world, in order, the last concept changing fastest."""
-        return self.unfold(
-            0,
-            lambda depth, row: range(row * self.sizes[depth], (row + 1) * self.sizes[depth]),
-            results.__getitem__,
-        )
+        numbers: dict[Hashable, int] = {}
+        table = tuple(numbers.setdefault(result, len(numbers)) for result in results)
+        distinct = list(numbers)
+
+        def step(depth: int, block: tuple[int, ...]) -> Iterable[tuple[int, ...]]:
+            length = len(block) // self.sizes[depth]
+            return (block[start : start + length] for start in range(0, len(block), length))
+
+        return self.unfold(table, step, lambda block: distinct[block[0]])
 
     def indicator(self, worlds: Iterable[World]) -> Diagram:
         """1 on the given worlds, and 0 elsewhere."""

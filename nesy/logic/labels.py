@@ -12,6 +12,12 @@ Label = int | float | str | tuple["Label", ...]
 NO_ANSWER = "no answer"
 """Stands for the label of a world that has none, and so is outside the support."""
 
+UNKNOWN = -1
+"""In an array of labels or of true values, one that is not given."""
+
+IMPOSSIBLE = -2
+"""In an array of labels, one that β cannot give."""
+
 
 def as_label(result: Any) -> Label:
     """A result as a plain value that a record can store. True and false become 1 and 0."""

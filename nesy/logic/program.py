@@ -28,19 +28,20 @@ from nesy.logic.expressions import Expression
 from nesy.logic.labels import Label, as_label, label_order
 from nesy.logic.ordering import SMALL, Formula, Order, arrange, smallest
 from nesy.logic.parts import Relation
-from nesy.logic.readers.files import as_path
+from nesy.logic.paths import as_path, is_frame
 from nesy.logic.regrouping import regroup
 from nesy.logic.rounding import nearly, without_rounding
 from nesy.logic.rules import NO_LABEL
-from nesy.logic.sources import Source as Source
-from nesy.logic.sources import Support as Support
 from nesy.logic.sources import (
+    Origin,
     check_answered,
     compile_source,
     compile_support,
     listed_concepts,
     stored_formula,
 )
+from nesy.logic.sources import Source as Source
+from nesy.logic.sources import Support as Support
 
 SCENE = "image"
 """The name of the one input of a program that declares none, where it carries every concept."""
@@ -66,6 +67,7 @@ _COPIED = (
     "relation",
     "has_rule",
     "label_noise",
+    "origin",
 )
 _COPIED_PRIVATE = ("_formula", "_beta", "_literal", "_answered", "_source_notes", "_support_notes")
 
@@ -78,7 +80,8 @@ class Program:
     the number of values of those that state none, 2 by default. `support` gives the worlds seen in
     training as a file, a list, a predicate or a condition such as `"a != b"`; by default, all. For
     constraints that the data obeys, it may be `"satisfying"`. A world for which a function returns
-    None, inf or nan has no label, and is outside the support.
+    None, inf or nan has no label, and is outside the support. `split` names a table's column of
+    splits, as for `train`. A table may be a file or a DataFrame.
 
     `types` names values, as in `{"shape": ["circle", "square"]}` with `concepts="s:shape"`, and a
     function then gets those names. `inputs` lists the concepts that each input carries. `query` is
@@ -109,6 +112,8 @@ class Program:
     relation: Relation | None = None
     """Where labels are too many to list, β with a layer for each of their parts. Tensors of labels
     then hold each part's value, and whatever needs `labels` raises a `LimitError`."""
+    origin: Origin | None = None
+    """For a β from `estimate`, the rows that it has seen."""
     _literal: bool = False
     """Whether those leaves count as its labels, as they do in `outcomes`."""
     _answered: Diagram | None = None
@@ -126,11 +131,15 @@ class Program:
         inputs: Inputs | None = None,
         query: str | None = None,
         needs_label: bool = True,
+        split: str | None = None,
     ) -> None:
+        if split is not None and not (is_frame(support) or as_path(support)):
+            raise NesyError("a split names a column of the support, so give that as a table")
         listed = listed_concepts(concepts, values, types, inputs)
         compiled = compile_source(source, listed, values, query)
         self.name, self.text, self.concepts, beta, usual, self._source_notes, *_ = compiled
         self._answered = compiled.answered
+        self.origin = compiled.origin
         if beta is None:
             if needs_label:
                 raise NesyError(f"{NO_LABEL}\nTo learn the label from your data, use --learned.")
@@ -140,15 +149,17 @@ class Program:
             self._source_notes += notes
         self._compile(beta)
         self.support, self._support_notes = self._support_from(
-            usual if support is None else support
+            usual if support is None else support, split
         )
         if compiled.is_constraint and support is None:
             self._support_notes = (_EVERY_WORLD_SEEN,)
 
-    def _support_from(self, support: Support | Diagram | None) -> tuple[Diagram, tuple[str, ...]]:
+    def _support_from(
+        self, support: Support | Diagram | None, split: str | None = None
+    ) -> tuple[Diagram, tuple[str, ...]]:
         asked = isinstance(support, str | PurePath) and str(support) == SATISFYING
         if not asked or SATISFYING in self.names or as_path(SATISFYING):
-            diagram, notes = compile_support(support, self.concepts)
+            diagram, notes = compile_support(support, self.concepts, split)
             if self._answered and not isinstance(support, Diagram | None):
                 check_answered(diagram, self._answered, self.concepts)
             return diagram, notes
@@ -513,15 +524,17 @@ class Program:
             beta["label_noise"] = self.label_noise
         if not self.has_rule:
             beta["has_rule"] = False
+        if self.origin:
+            beta["origin"] = list(self.origin)
         return {
             "name": self.name,
             "text": self.text,
-            **self._declarations(),
+            **self.declarations(),
             **beta,
             "support": {"layers": self.support.layers, "leaves": self.support.leaves},
         }
 
-    def _declarations(self) -> dict[str, Any]:
+    def declarations(self) -> dict[str, Any]:
         """The arguments that declare its concepts."""
         concepts = self.concepts
         declared = {
@@ -554,6 +567,7 @@ class Program:
             if "label_noise" in data:
                 program.label_noise = check_label_noise(data["label_noise"], len(program.labels))
             program.has_rule = bool(data.get("has_rule", True))
+            program.origin = Origin(*data["origin"]) if "origin" in data else None
             program.support = _stored(program.sizes, **data["support"])
         except (AttributeError, LookupError, TypeError) as error:
             raise NesyError(f"not a stored program ({type(error).__name__}: {error})") from None

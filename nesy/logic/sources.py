@@ -26,24 +26,28 @@ from nesy.logic.expressions import Expression
 from nesy.logic.functions import on_worlds, parameter_names, tabulate
 from nesy.logic.labels import NO_ANSWER, as_label
 from nesy.logic.ordering import Formula
-from nesy.logic.readers.cells import by_name
-from nesy.logic.readers.dimacs import is_dimacs, read_dimacs
-from nesy.logic.readers.files import as_path, read_text, suffix_of
-from nesy.logic.readers.foreign import check_readable
-from nesy.logic.readers.prolog import is_prolog, read_prolog
-from nesy.logic.readers.rsbench import is_task, read_task
-from nesy.logic.readers.sheets import packed_world
-from nesy.logic.readers.supports import read_support
-from nesy.logic.readers.tables import read_truth_table
-from nesy.logic.rules import Rules, constraint_lines, read_rules
+from nesy.logic.paths import as_path, is_frame
+from nesy.logic.rules import Rules, read_rules
+from nesy.logic.spelling import by_name, packed_world
 from nesy.logic.syntax import Node, upwards
 from nesy.logic.tasks import TASKS, task_name
 
 Source = str | os.PathLike[str] | Callable[..., Any]
-"""A named task, an expression, rules, a file that holds a program, or a function."""
+"""A named task, an expression, rules, a file that holds a program, a DataFrame, or a function."""
 
 Support = Source | Iterable[Sequence[int] | str | Mapping[str, int]]
 """A file, a condition such as `"a != b"`, a predicate, or the worlds themselves."""
+
+
+class Origin(NamedTuple):
+    """The rows that an estimated β has seen, so that it is never tested on them."""
+
+    labels: str
+    """A digest of its table's labels."""
+    tested: str
+    """A digest of the rows that were held out."""
+    seed: int | None
+    """What chose those. None where none were."""
 
 
 class Compiled(NamedTuple):
@@ -58,6 +62,7 @@ class Compiled(NamedTuple):
     """Whether it is written as constraints, which all of the user's data may obey."""
     answered: Diagram | None = None
     """1 on the worlds that have a label, where some have none."""
+    origin: Origin | None = None
 
 
 def listed_concepts(
@@ -81,16 +86,22 @@ def compile_source(
 ) -> Compiled:
     """β as a diagram or as a formula for one, with any support that comes with it."""
     if path := as_path(source):
-        return _from_file(path, listed, values, query)
+        from nesy.tables.programs import read_program
+
+        return read_program(path, listed, values, query)
     if query is not None:
         raise NesyError("a query is only for a ProbLog file, and this program is no file")
+    if is_frame(source):
+        from nesy.tables.programs import from_table
+
+        return from_table(source, listed, values)
     if callable(source):
         name = getattr(source, "__name__", type(source).__name__)
         if not (listed := listed or parameter_names(source)):
             raise NesyError("the function's parameters do not name its concepts: pass concepts=...")
         concepts = declare(listed, values)
         beta = tabulate(on_worlds(source, concepts), concepts)
-        return _where_answered(Compiled(name, name, concepts, beta), beta, None, "function")
+        return where_answered(Compiled(name, name, concepts, beta), beta, None, "function")
     if not isinstance(source, str):
         raise NesyError(f"a program is an expression, a file or a function, not {source!r}")
     if name := task_name(source, concepts_listed=listed is not None):
@@ -101,7 +112,7 @@ def compile_source(
     return from_rules(source, listed, values)
 
 
-def _where_answered(compiled: Compiled, beta: Diagram, blank: str | None, what: str) -> Compiled:
+def where_answered(compiled: Compiled, beta: Diagram, blank: str | None, what: str) -> Compiled:
     """Leave out of the support the worlds whose leaf is `blank`."""
     if blank not in beta.leaves:
         return compiled
@@ -130,48 +141,6 @@ def check_answered(support: Diagram, answered: Diagram, concepts: Sequence[Conce
         raise NesyError(
             f"the support includes {describe(concepts, world)}, where the program has no answer"
         )
-
-
-def _from_file(
-    path: Path, listed: ConceptList | None, values: int | None, query: str | None
-) -> Compiled:
-    text, suffix = read_text(path), suffix_of(path)
-    if is_prolog(path, text, query):
-        read = read_prolog(path, text, query, listed, values)
-        text = f"{path.name}, with the query {read.query}"
-        compiled = Compiled(path.name, text, read.concepts, read.beta, notes=read.notes)
-        return _where_answered(compiled, read.beta, NO_ANSWER, "query")
-    check_readable(path, suffix, text)
-    if query is not None:
-        raise NesyError(f"a query is only for a ProbLog file, and {path} is not one")
-    if suffix == ".nesy":
-        return from_rules(text, listed, values)._replace(name=path.name)
-    if is_dimacs(path, text):
-        clauses, notes = read_dimacs(path, text, listed, values)
-        return Compiled(path.name, path.name, clauses.concepts, clauses, None, notes, True)
-    if is_task(path, text):
-        task = read_task(path, text, listed, values)
-        compiled = from_rules(task.rules, task.concepts, None)
-        return compiled._replace(name=path.name, support=task.support, notes=task.notes)
-    try:
-        table = read_truth_table(path, text, listed, values)
-    except NesyError:
-        if not (lines := constraint_lines(text)):
-            raise
-        return _from_constraints(path, lines, listed, values)
-    text = f"{path.name}, with the labels in {table.column}"
-    return Compiled(path.name, text, table.concepts, table.beta, table.support, table.notes)
-
-
-def _from_constraints(
-    path: Path, lines: list[str], listed: ConceptList | None, values: int | None
-) -> Compiled:
-    try:
-        compiled = from_rules(" and ".join(f"({line})" for line in lines), listed, values)
-    except NesyError as error:
-        raise type(error)(f"{path} was read as a constraint on each line: {error}") from None
-    note = f"Each of its {len(lines):,} lines is a constraint, and the label is 1 where all hold."
-    return compiled._replace(name=path.name, notes=(note,), is_constraint=True)
 
 
 def from_rules(text: str, listed: ConceptList | None, values: int | None) -> Compiled:
@@ -211,7 +180,7 @@ def stored_formula(data: Mapping[str, Any], concepts: tuple[Concept, ...]) -> Fo
 
 
 def compile_support(
-    support: Support | Diagram | None, concepts: Sequence[Concept]
+    support: Support | Diagram | None, concepts: Sequence[Concept], split: str | None = None
 ) -> tuple[Diagram, tuple[str, ...]]:
     """1 on the worlds of `support` and 0 elsewhere, with notes on how it was read."""
     builder, names = Builder([concept.values for concept in concepts]), [c.name for c in concepts]
@@ -227,16 +196,16 @@ def compile_support(
     elif callable(support):
         holds = on_worlds(support, concepts)
         diagram = tabulate(lambda world: bool(holds(world)), concepts)
-    elif path := as_path(support):
-        worlds, notes = read_support(path, concepts)
+    elif is_frame(support) or as_path(support):
+        from nesy.tables.supports import read_support
+
+        worlds, notes = read_support(as_path(support) or support, concepts, split)
         diagram = builder.indicator(worlds)
     elif isinstance(support, str):
         rules = read_rules(support)
         diagram = _condition(rules, rules.support or rules.label, concepts)
     elif isinstance(support, Iterable):
-        # A data frame iterates over its column names, and its rows are what is meant.
-        rows = support.to_dict("records") if hasattr(support, "columns") else support  # type: ignore[attr-defined]
-        worlds, notes = _listed_worlds(concepts, list(rows))
+        worlds, notes = _listed_worlds(concepts, list(support))
         diagram = builder.indicator(worlds)
     else:
         raise NesyError(f"a support is a file, a condition or a list of worlds, not {support!r}")

@@ -8,9 +8,10 @@ from torch import Tensor
 
 from nesy.logic import Concept
 from nesy.metrics.binomial_tests import FEW
-from nesy.metrics.classification import confusion
 
 Confusion = Sequence[Sequence[int]]
+
+_FOLDS = 10
 
 _ALIKE = 0.5
 """Two values are merged if their readings overlap by more than this."""
@@ -21,14 +22,36 @@ def renaming_of(true: Tensor, read: Tensor, values: int) -> Tensor:
 
     Takes worlds of shape (examples, concepts). A true value that is negative is not known.
     """
+    return _matching(_counts(true, read, values))
+
+
+def held_out_renamings(true: Tensor, read: Tensor, values: int) -> Tensor:
+    """For each example, `renaming_of` the other folds: (examples, concepts, values).
+
+    A renaming that is chosen on the examples that score it finds a match even in noise.
+    """
+    folds = list(zip(true.tensor_split(_FOLDS), read.tensor_split(_FOLDS), strict=True))
+    counts = torch.stack([_counts(*fold, values) for fold in folds])
+    renamings = torch.stack([_matching(counts.sum(0) - own) for own in counts])
+    if (renamings == renamings[0]).all():
+        return renamings[0].expand(len(true), -1, -1)
+    return renamings.repeat_interleave(torch.tensor([len(rows) for rows, _ in folds]), 0)
+
+
+def _counts(true: Tensor, read: Tensor, values: int) -> Tensor:
+    """Each concept's confusion matrix."""
+    cells = (torch.arange(true.shape[1]) * values + true) * values + read
+    return cells[true >= 0].bincount(minlength=true.shape[1] * values**2).view(-1, values, values)
+
+
+def _matching(counts: Tensor) -> Tensor:
     from scipy.optimize import linear_sum_assignment
 
     # A value keeps its own name where that does as well.
-    own_names, found = torch.eye(values).double() / (values + 1), []
-    for truth, reading in zip(true.T, read.T, strict=True):
-        counts = torch.tensor(confusion(truth[truth >= 0], reading[truth >= 0], values))
-        found.append(linear_sum_assignment((counts + own_names).numpy(), maximize=True)[1].tolist())
-    return torch.tensor(found)
+    gains = counts + torch.eye(counts.shape[1]).double() / (counts.shape[1] + 1)
+    return torch.tensor(
+        [linear_sum_assignment(g.numpy(), maximize=True)[1].tolist() for g in gains]
+    )
 
 
 def merged_values(counts: Confusion) -> list[list[int]]:

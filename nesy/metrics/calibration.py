@@ -72,8 +72,9 @@ def fair_ece(probs: Tensor, truth: Tensor, bins: int = 10) -> float:
         raise NesyError("every probability must be from 0 to 1")
     gaps = torch.zeros(bins + 1, dtype=torch.float64)
     for value, claimed in enumerate(probs.reshape(truth.numel(), -1).T):
-        gap = claimed * ((truth.flatten() == value).double() - claimed)
-        below = (bins * claimed).long().clamp_max(bins - 1)
-        upper = bins * claimed - below
-        gaps.index_add_(0, below, gap * (1 - upper)).index_add_(0, below + 1, gap * upper)
+        gap = (truth.flatten() == value).double().sub_(claimed).mul_(claimed)
+        below = (bins * claimed).long().clamp_max_(bins - 1)
+        upper = (bins * claimed).sub_(below).mul_(gap)
+        gaps[1:].index_add_(0, below, upper)
+        gaps.index_add_(0, below, gap.sub_(upper))
     return gaps.abs().sum().item() / truth.numel()

@@ -58,3 +58,15 @@ def _check(true: Tensor, predicted: Tensor) -> None:
         raise NesyError("the true and predicted classes must have one shape, and not be empty")
     if any(part.is_floating_point() or (part < 0).any() for part in (true, predicted)):
         raise NesyError("classes must be whole numbers from 0")
+
+
+def constant_accuracy(true: Tensor, counted: Tensor) -> float:
+    """What each concept's commonest value among the worlds `counted` scores on the `true` ones.
+
+    A concept that is unknown in all of those goes by its true values.
+    """
+    right = []
+    for column, values in zip(true.T, counted.T, strict=True):
+        known = values[values >= 0]
+        right.append(column == (known if len(known) else column).bincount().argmax())
+    return torch.stack(right).double().mean().item()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -64,6 +64,8 @@ class Readings:
     """Whether the labels come from a label layer that was learned."""
     kinds: tuple[str, ...] = ()
     """Whether each input is `images`, `texts` or `features`, where they are not all images."""
+    carried: dict[str, list[str]] = field(default_factory=dict)
+    """The columns `split` and `unit_id`, where the examples' table has a split or a unit."""
 
     @classmethod
     @torch.no_grad()
@@ -118,7 +120,9 @@ class Readings:
             if self.images and i in firsts:
                 place, carrier = firsts[i]
                 kind = self.kinds[place].removesuffix("s") if self.kinds else "image"
-                column = kind if carrier == SCENE != name else f"{carrier}_{kind}"
+                column = (
+                    kind if carrier in (SCENE, kind) and carrier != name else f"{carrier}_{kind}"
+                )
                 if kind != "feature":
                     columns[column] = [paths[place] for paths in self.images]
             columns[name] = torch.tensor(numerals[i])[self.values[:, i]]
@@ -133,6 +137,7 @@ class Readings:
             columns[FAMILY] = [self.family] * len(self)
         if self.learned:
             columns[LAYER] = ["learned"] * len(self)
+        columns |= {name: cells for name, cells in self.carried.items() if name not in columns}
         rows = zip(*map(_plain, columns.values()), strict=True)
         return [dict(zip(columns, row, strict=True)) for row in rows]
 

@@ -14,9 +14,9 @@ from nesy.distributions.base import check_distribution
 from nesy.distributions.circuit import circuit
 from nesy.distributions.labels import same_labels
 from nesy.logic import Program, World
-from nesy.metrics.alignment import renaming_of
+from nesy.metrics.alignment import held_out_renamings, renaming_of
 from nesy.metrics.calibration import Reliability, fair_ece, reliability
-from nesy.metrics.classification import collapse, distinct, macro_f1
+from nesy.metrics.classification import collapse, constant_accuracy, distinct, macro_f1
 
 TABLE_WORLDS = 256
 """Up to this many worlds, predictions keep the probability of each."""
@@ -47,9 +47,12 @@ class Metrics:
     concept_fair_ece: float | None = None
     """The concepts' calibration error, by an estimator that breaks no ties."""
     aligned_concept_accuracy: float | None = field(default=None, compare=False)
-    """After the best renaming of each concept's values, as a learned label layer calls for."""
+    """After renaming each concept's values, as a learned label layer calls for. The renaming is
+    the best on other examples."""
     aligned_concept_f1: float | None = field(default=None, compare=False)
     aligned_concept_ece: float | None = field(default=None, compare=False)
+    constant_concept_accuracy: float | None = field(default=None, compare=False)
+    """What always giving each concept's commonest value would score."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,24 +130,31 @@ class Predictions:
         return renaming_of(self.worlds, self.values, self.log_marginals.shape[2])
 
     def renamed(self, renaming: Tensor | None = None) -> Predictions:
-        """The same marginals and mode, with each value under its true name."""
-        renaming = self.renaming if renaming is None else renaming
+        """The same marginals and mode, with each value under its true name.
+
+        With no `renaming` from other examples, each takes that of the other folds of these.
+        """
+        if renaming is None:
+            renaming = held_out_renamings(self.worlds, self.values, self.log_marginals.shape[2])
+        each = renaming.expand_as(self.log_marginals)
+        if (each == torch.arange(each.shape[2])).all():
+            return self
         return replace(
             self,
-            log_marginals=self.log_marginals.take_along_dim(renaming[None], 2),
-            mode=renaming.argsort(1).T.gather(0, self.mode),
+            log_marginals=self.log_marginals.gather(2, each),
+            mode=(each == self.mode[..., None]).byte().argmax(2),
             log_table=self.log_table[:, :0],
         )
 
     @property
     def metrics(self) -> Metrics:
-        return self.scored(self.renaming)
+        return self.scored()
 
-    def scored(self, renaming: Tensor) -> Metrics:
-        """`metrics`, where the renaming was found on other examples."""
+    def scored(self, renaming: Tensor | None = None) -> Metrics:
+        """`metrics`, perhaps with a renaming that was found on other examples."""
         concept, world = self.concept_reliability, self.world_reliability
         aligned = self.renamed(renaming)
-        matched = aligned.concept_reliability
+        matched = concept if aligned is self else aligned.concept_reliability
         of_truth = self.log_marginals.gather(2, self.worlds[..., None])
         return Metrics(
             label_accuracy=self.label_correct.double().mean().item(),
@@ -160,6 +170,7 @@ class Predictions:
             aligned_concept_accuracy=matched.accuracy,
             aligned_concept_f1=macro_f1(self.worlds, aligned.values),
             aligned_concept_ece=matched.ece,
+            constant_concept_accuracy=constant_accuracy(self.worlds, self.worlds),
         )
 
     def by_value(self) -> Tensor:
@@ -191,4 +202,4 @@ def _means(log_probs: Tensor, groups: Tensor, count: int) -> Tensor:
 
 def _probability(log_prob: Tensor) -> Tensor:
     # Rounding in a sum over worlds can land just above 1.
-    return log_prob.clamp_max(0).exp()
+    return log_prob.clamp_max(0).exp_()

@@ -5,7 +5,9 @@ from __future__ import annotations
 import copy
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, final
 
 import torch
@@ -36,6 +38,14 @@ def transformer(name: str) -> Any:
     with loading(name) as source:
         kind = _model_class(transformers.AutoConfig.from_pretrained(source))
         return kind.from_pretrained(source, use_safetensors=True).float()
+
+
+def _trained_length(name: str) -> int:
+    """A sentence-transformers model states the length that it was made for."""
+    with suppress(OSError, LookupError, ValueError):
+        settings = require("transformers").utils.cached_file(name, "sentence_bert_config.json")
+        return min(int(json.loads(Path(settings).read_bytes())["max_seq_length"]), _LONGEST)
+    return _LONGEST
 
 
 def _model_class(config: Any) -> Any:
@@ -69,7 +79,7 @@ class TextEncoder(nn.Module):
         with torch.random.fork_rng([]):
             network, words = transformer(name), tokenizer(name)
         positions = getattr(network.config, "max_position_embeddings", _LONGEST)
-        most = most_tokens or min(words.model_max_length, positions, _LONGEST)
+        most = most_tokens or min(words.model_max_length, positions, _trained_length(name))
         encoder = cls(network, words, most).eval()
         with loading(name), torch.no_grad():  # Not every model reads a text with nothing else.
             encoder(encoder.tokenize(["a"]))

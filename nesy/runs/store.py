@@ -16,6 +16,8 @@ from nesy.runs.writing import Folder, clear_drafts, make_folder, write_atomicall
 
 FORMAT = 1
 
+_LISTING = re.compile(rb"task,(model,loss|size,share),")
+
 
 class Record(Protocol):
     """A dataclass that holds the outcome of one config."""
@@ -45,6 +47,11 @@ class Store(Generic[R]):
 
     def prepare(self) -> None:
         """Make sure that records can be written, and clear what a killed sweep left half done."""
+        listing = self.folder / "runs.csv"
+        if listing.is_file() and not _LISTING.match(listing.read_bytes()):
+            raise NesyError(
+                f"{listing} is not a list of runs, and would be lost. Use another folder."
+            )
         for folder in (self.folder, self._records):
             make_folder(folder)
             clear_drafts(folder)

@@ -1,18 +1,19 @@
 """Choosing which rows of a user's table to train on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from nesy.datasets.metadata import IMAGE_NAMES
 from nesy.experiments.tables import Figure, ResultTable, Tabular
 from nesy.logic.errors import NesyError, check_choice, check_whole
 from nesy.runs import choose_device
 from nesy.runs.writing import Folder, make_room, write_csv
 from nesy.starvation.selection import SELECTIONS, select
 from nesy.starvation.spurious_cues.base import POOL, TEST
-from nesy.starvation.spurious_cues.table import GroupedTable, TableOptions
+from nesy.starvation.spurious_cues.table import GroupedTable, TableOptions, choices_of
 from nesy.starvation.spurious_cues.trial import Trial
+from nesy.tables.reading import read_table
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,7 +45,7 @@ class ChosenRows(Tabular):
 def select_rows(
     table: Any,
     label: str,
-    cue: str | None = None,
+    cue: str | Sequence[str] | None = None,
     *,
     count: int,
     selection: str = "typical",
@@ -63,14 +64,11 @@ def select_rows(
     """
     check_choice("selection", selection, SELECTIONS)
     check_whole("the count", count, 1)
+    table = read_table(table, choices_of(label, cue, options).expected(None), as_text=True)
     if out is not None:
-        given = Path(table).expanduser() if isinstance(table, str | Path) else None
-        make_room(out := Path(out).expanduser(), given)
-    source = GroupedTable.read(table, label, cue, progress, True, **options)
-    if out is not None:
-        make_room(out, source.metadata.files)
-    if TEST not in source.wanted:
-        source = replace(source, wanted=())
+        make_room(out := Path(out).expanduser(), table.files)
+    source = GroupedTable.read(table, label, cue, progress, options)
+    source = replace(source, validates=not len(source.indices(TEST)))
     source = source.split(check_whole("the seed", seed, 0, 2**63 - 1))
     if count > len(pool := source.indices(POOL)):
         raise NesyError(
@@ -81,14 +79,15 @@ def select_rows(
     errors = trial.errors(config, epochs)
     places = select(errors, source.groups[pool], count, selection, seed=seed).sort().values
 
-    sheet, notes = source.metadata.sheet, list(source.notes)
-    names = _unique([*map(sheet.name, sheet.columns)], notes)
+    notes = list(source.notes)
+    names = _unique([column.strip() for column in table.columns], notes)
+    chosen = table.take(pool[places].numpy())
+    cells = zip(*map(chosen.cells, table.columns), strict=True)
     rows = [
-        dict(zip(names, (cells[row] for cells in sheet.columns.values()), strict=True))
-        | {"error": float(f"{error:.6g}")}
-        for row, error in zip(pool[places].tolist(), errors[places].tolist(), strict=True)
+        dict(zip(names, row, strict=True)) | {"error": float(f"{error:.6g}")}
+        for row, error in zip(cells, errors[places].tolist(), strict=True)
     ]
-    counts = zip(source.count(pool), source.count(pool[places]), strict=True)
+    counts = zip(source.members(pool), source.members(pool[places]), strict=True)
     by_group = dict(zip(source.names, counts, strict=True))
     notes += [f"No row of “{name}” is chosen." for name, (_, n) in by_group.items() if not n]
     if cue is None and selection == "typical":
@@ -98,9 +97,8 @@ def select_rows(
         )
     if out is not None:
         write_csv(out, rows)
-        root = source.metadata.root
-        if sheet.column(*IMAGE_NAMES) is not None and root.resolve() != out.parent.resolve():
-            notes.append(f"Paths in {out} are still relative to {root}.")
+        if source.classifier.kind == "images" and table.root.resolve() != out.parent.resolve():
+            notes.append(f"Paths in {out} are still relative to {table.root}.")
     return ChosenRows(rows, by_group, selection, tuple(notes))
 
 

@@ -1,19 +1,22 @@
 """Does a model fail on a group, and which remedy mends it?"""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
+from pathlib import Path
 from typing import Any, Unpack
 
 import torch
 
-from nesy.datasets.categories import MISSING
+from nesy.datasets.table_inputs import image_files_in
 from nesy.logic.errors import NesyError, check_choice, check_whole
-from nesy.logic.readers.cells import shown
+from nesy.logic.labels import UNKNOWN
+from nesy.logic.spelling import shown
 from nesy.runs import Store
 from nesy.runs.devices import sweep_device
 from nesy.runs.sweeps import MOST_SEEDS, default_jobs
-from nesy.runs.writing import Folder
+from nesy.runs.writing import Folder, make_room
 from nesy.starvation.config import Config
 from nesy.starvation.experiments import list_runs, several
 from nesy.starvation.gaps import group_notes
@@ -23,19 +26,25 @@ from nesy.starvation.run import Run
 from nesy.starvation.spurious_cues.base import POOL, TEST, Source
 from nesy.starvation.spurious_cues.sources import names_a_task, open_source, open_table
 from nesy.starvation.spurious_cues.sweeps import run_on_source
-from nesy.starvation.spurious_cues.table import GroupedTable, TableOptions
+from nesy.starvation.spurious_cues.table import GroupedRows, GroupedTable, TableOptions, choices_of
 from nesy.starvation.tasks import TASKS
+from nesy.tables import splitting
+from nesy.tables.categories import Categories
+from nesy.tables.reading import read_table
+from nesy.tables.schema import Schema
+from nesy.tables.table import Table
 
 USUAL_METHODS = ("erm", "balance", "dfr")
+USUAL_SEEDS = 3
 
 
 def groups(
     table: Any,
     label: str | None = None,
-    cue: str | None = None,
+    cue: str | Sequence[str] | None = None,
     *,
     method: str | Iterable[str] | None = None,
-    seeds: int = 3,
+    seeds: int | None = None,
     predicted: str | None = None,
     epochs: int | None = None,
     lr: float | None = None,
@@ -44,16 +53,19 @@ def groups(
     counterexamples: float | None = None,
     data: Folder | None = None,
     out: Folder | None = None,
+    save: Folder | None = None,
     jobs: int | None = None,
     device: str = "auto",
     progress: bool = True,
     **options: Unpack[TableOptions],
 ) -> GroupReport:
-    """Train by each `method` and seed, and report the test accuracy of each group.
+    """Train by each `method`, on three `seeds` by default, and report each group's test accuracy.
 
     `table` is a file, an image folder or a DataFrame, and a group is a pair of values of its
-    columns `label` and `cue`. With `predicted`, nothing is trained: that column has some model's
-    answers. With `out`, each run is recorded there, and is not repeated by a later call.
+    columns `label` and `cue`. Each of several cues gives groups of its own. With `predicted`,
+    nothing is trained: that column has some model's answers. With `out`, each run is recorded
+    there, and is not repeated by a later call. The report holds the models, and `save` writes the
+    one that validation prefers.
 
     `table` may also name a task of vision or language. Its training set then has `size` examples,
     with the cue on a `share` of one class and on a share `counterexamples` of the other.
@@ -61,21 +73,35 @@ def groups(
     for_tasks = {"size": size, "share": share, "counterexamples": counterexamples, "data": data}
     training: dict[str, Any] = {"epochs": epochs, "lr": lr}
     if predicted is not None:
-        unused = {"method": method, "out": out, **training, **for_tasks, **options}
-        if name := next((name for name, value in unused.items() if value), None):
-            raise NesyError(f"with a column of predictions nothing is trained, so give no {name}")
-        return _predicted(table, label, cue, predicted)
+        unused = {
+            "method": method,
+            "seeds": seeds,
+            "out": out,
+            "save": save,
+            **training,
+            **for_tasks,
+        }
+        unused |= {k: v for k, v in options.items() if k not in ("split", "unit", "threshold")}
+        if given := [name for name, value in unused.items() if value not in (None, False)]:
+            raise NesyError(
+                f"with a column of predictions nothing is trained, so give no {given[0]}"
+            )
+        return _predicted(table, label, cue, predicted, options)
     names = method.split(",") if isinstance(method, str) else method
     methods = [name.strip().lower() for name in several("method", names or USUAL_METHODS)]
     for name in methods:
         check_choice("method", name, METHODS)
-    check_whole("the number of seeds", seeds, 1, MOST_SEEDS)
+    seeds = check_whole(
+        "the number of seeds", USUAL_SEEDS if seeds is None else seeds, 1, MOST_SEEDS
+    )
     source: Source
     if names_a_task(table, label, cue, options):
         if (task := TASKS[table]).reasoning:
             raise NesyError(
                 f"{table} has no groups. Give a task of vision or language, or a table."
             )
+        if save is not None:
+            raise NesyError(f"save is for a table of your own, and {table} is a named task")
         config = Config(
             table,
             task.plans["small"].sizes[-1] if size is None else size,
@@ -87,7 +113,10 @@ def groups(
         source = open_source(table, data, bool(counterexamples)).usable(config)
         configs = [replace(config, seed=s, method=m) for s, m in product(range(seeds), methods)]
     else:
-        source = own = open_table(table, label, cue, progress, for_tasks, options)
+        source = own = open_table(table, label, cue, progress, for_tasks, options, out)
+        if save is not None:
+            read = own.schema.table
+            make_room(Path(save).expanduser(), read.files, image_files_in(read, own.schema.inputs))
         if not own.cued_rows[own.indices(POOL)].any():
             methods = _without_training_cue(methods, own.cue, asked=bool(names))
         cells = product(range(seeds), methods)
@@ -96,14 +125,31 @@ def groups(
         jobs = jobs or (1 if own.classifier.is_users else None)
     store = None if out is None else Store(out, Run)
     jobs = default_jobs(sweep_device(device, None)) if jobs is None else jobs
-    runs = run_on_source(
-        *(source, list(dict.fromkeys(configs)), store, (None, False), device),
-        jobs=jobs,
+    run = partial(
+        run_on_source,
+        source,
+        settings=(None, False),
+        device=device,
         cluster=None,
         progress=progress,
     )
+    runs = run(list(dict.fromkeys(configs)), store, jobs=jobs)
     list_runs(store)
-    return GroupReport.of(runs)
+    report = GroupReport.of(runs)
+    if not isinstance(source, GroupedTable):
+        return report
+    best = next(each for each in runs if each.config.method == report.preferred)
+    if save is not None and best.model is None:
+        runs += run([best.config], None, jobs=1)
+    models = {
+        str(each.config.method): source.predictor(each.model)
+        for each in runs
+        if each.model is not None
+    }
+    report = replace(report, models=models)
+    if save is not None:
+        report.save(save)
+    return report
 
 
 def _without_training_cue(methods: list[str], cue: str, asked: bool) -> list[str]:
@@ -117,31 +163,49 @@ def _without_training_cue(methods: list[str], cue: str, asked: bool) -> list[str
     return able
 
 
-def _predicted(table: Any, label: str | None, cue: str | None, column: str) -> GroupReport:
+def _predicted(
+    table: Any, label: str | None, cue: str | Sequence[str] | None, name: str, options: TableOptions
+) -> GroupReport:
     """The test split's rows are scored, or every row where there is no test split."""
     if label is None or cue is None:
         raise NesyError("predictions need --label and --cue, or label= and cue=")
-    source = GroupedTable.rows(table, label, cue, column, whole=False)
-    if (sheet := source.metadata.sheet).column(column) == sheet.column(label):
+    choices = choices_of(label, cue, options)
+    schema = Schema.infer(read_table(table, [*choices.expected(None), name]), None, choices)
+    column = schema.table.column(name)
+    if column in schema.label:
         raise NesyError(f"the predictions and the labels must be two columns, not both {label}")
-    which = "The test split is scored."
-    if TEST in source.wanted:
-        held = source.splits != POOL
-        scored = held if held.any() else source.cued_rows
-        source = replace(source, splits=torch.where(scored, TEST, POOL))
-        which = "There is no test split, so " + (
-            "validation is scored." if held.any() else "every row is scored, trained on or not."
+    rows = GroupedRows.of(schema, options.get("threshold"))
+    scored, which = splitting.scored_rows(rows.splits.numpy())
+    splits = rows.splits.masked_fill(torch.from_numpy(scored), TEST)
+    ties = splitting.ties_in(schema)
+    rows = replace(rows, splits=splits, clusters=torch.from_numpy(ties[:, 0]))
+    answers, notes = _answers(schema.table.take(scored), column, rows.label)
+    result = MethodResult.of("predicted", [rows.tally(rows.indices(POOL), answers)], ())
+    seen = scored & splitting.tied_to(ties, (splits == POOL).numpy())
+    if seen.any():
+        raise schema.table.fault(
+            int(seen.argmax()),
+            f"{seen.sum():,} test rows, such as this one, have a {schema.unit} that is in training "
+            "too, so they say little of new ones. Split the table by it, or say --unit none.",
         )
-    tested = sheet.only_rows(source.indices(TEST).tolist())
-    answers = torch.tensor(tested.read(tested.place(column), source.label.place))
-    strange = (answers == MISSING).nonzero().flatten().tolist()
-    if strange:
-        first = shown(tested.columns[tested.place(column)][strange[0]])
-        words = f"{first} is not a value of {label}, which has {', '.join(source.classes[:12])}"
-        # A model may answer with a class that no row has, but seldom on most rows.
-        if 2 * len(strange) > len(answers):
-            raise tested.fault(strange[0], f"{words}. Write predictions as the labels are written.")
-        which += f" {words}. Such predictions count as wrong: {len(strange):,}."
-    result = MethodResult.of("predicted", [source.tally(source.indices(POOL), answers)], ())
-    notes = (which, *source.notes, *group_notes(result.groups))
-    return GroupReport((result,), f"The column {column} of {source.description}.", 1, notes)
+    notes = [which, *notes, schema.notes[-1], *rows.notes, *group_notes(result.groups)]
+    return GroupReport((result,), f"The column {column} of {rows.description}.", 1, tuple(notes))
+
+
+def _answers(table: Table, column: str, label: Categories) -> tuple[torch.Tensor, list[str]]:
+    """A model may answer with a class that no row has, but seldom, and not in place of one."""
+    answers = table.read(column, label.index)
+    strange = answers == UNKNOWN
+    if not strange.any():
+        return torch.from_numpy(answers), []
+    row = int(strange.argmax())
+    words = (
+        f"{shown(table.cell(column, row))} is not a value of {label.column}, which has "
+        f"{', '.join(label.values[:12])}"
+    )
+    lacks_a_class = len(set(answers[~strange])) < len(label.values)
+    if strange.mean() > 0.5 or (lacks_a_class and strange.sum() > max(2, 0.01 * len(answers))):
+        raise table.fault(row, f"{words}. Write predictions as the labels are written.")
+    return torch.from_numpy(answers), [
+        f"{words}. Such predictions count as wrong: {strange.sum():,}."
+    ]

@@ -1,7 +1,7 @@
 """Sweeps over size, share and selection, and reading them back."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import product
 from typing import Any, Literal, Unpack
@@ -43,7 +43,7 @@ def starve(
     data: Folder | None = None,
     weights: Folder | None = None,
     label: str | None = None,
-    cue: str | None = None,
+    cue: str | Sequence[str] | None = None,
     out: Folder | None = None,
     jobs: int | None = None,
     device: str = "auto",
@@ -86,7 +86,7 @@ def starve(
     else:
         for_tasks = {"share": shares != ["default"], "recipe": recipe != "small", "data": data}
         for_tasks["test_size"] = test_size != TEST_SIZE
-        source = table = open_table(task, label, cue, progress, for_tasks, options)
+        source = table = open_table(task, label, cue, progress, for_tasks, options, out)
         rows, reasoning, shares = len(table.split(0).indices(POOL)), False, [None]
         sizes = _sizes([max(1, rows // part) for part in (8, 4, 2)] if sizes is None else sizes)
         make = partial(table.config, longest=sizes[-1])

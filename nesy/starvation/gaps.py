@@ -6,13 +6,10 @@ from dataclasses import dataclass
 from itertools import permutations
 from statistics import NormalDist, fmean
 
-from nesy.starvation.run import UNKNOWN, Group, wilson
+from nesy.starvation.run import BLANK, FEW, Group, counts_as_group, wilson
 
 NEGLIGIBLE = 0.1
 """To say "no gap", the test rows must rule out every gap larger than this."""
-
-FEW = 20
-"""A group with fewer test or training examples than this gets a note."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,11 @@ class GroupResult:
     """NaN for a group with no test example."""
     low: float
     high: float
-    """Wilson's 95% interval, from the number of test examples alone."""
+    """Wilson's 95% interval, from the number of `units` alone."""
+    column: str = ""
+    """The cue's."""
+    units: int = 0
+    """The independent examples among those tested. A patient's rows count once, as do copies."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Gap:
         hold together 95% of the time. A gap is one in the means over the seeds. "No gap" must hold
         for each seed, since gaps in opposite directions would cancel in the means.
         """
-        groups = [group for group in over_seeds(seeds) if group.cue != UNKNOWN]
+        groups = [g for g in over_seeds(seeds) if counts_as_group(g.cue, g.tested)]
         if not (pairs := _pairs(groups)):
             return cls("cannot tell", "Cannot tell: no label is tested with two values of the cue.")
         level = 1 - 0.05 / (len(pairs) / 2)
@@ -59,7 +60,7 @@ class Gap:
                 f"to {100 * high:.1f}): {worse.accuracy:.1%} on “{worse.name}”, and "
                 f"{better.accuracy:.1%} on “{better.name}”.",
             )
-        if not _beats_guessing([group for group in groups if group.tested]):
+        if not _beats_guessing([g for g in groups if g.tested and g.column == better.column]):
             return cls("cannot tell", "Cannot tell: the model does no better than guessing.")
         each = (pair for seed in seeds for pair in _pairs(over_seeds([seed])))
         least, most = map(max, zip(*(difference(*pair, level) for pair in each), strict=True))
@@ -76,6 +77,9 @@ class Gap:
             )
         if missing := [group.name for group in groups if not group.tested]:
             return cls("cannot tell", f"No gap shows, but “{missing[0]}” is not tested.")
+        blank = [group for group in seeds[0] if not counts_as_group(group.cue, group.tested)]
+        if sum(group.tested for group in blank) > NEGLIGIBLE * sum(g.tested for g in groups) / 2:
+            return cls("cannot tell", "No gap shows, but too many test rows give no cue.")
         return cls(
             "no gap",
             f"No gap: the cue moves no label's accuracy by more than {100 * most:.1f} points.",
@@ -83,23 +87,27 @@ class Gap:
 
 
 def _pairs(groups: Sequence[GroupResult]) -> list[tuple[GroupResult, GroupResult]]:
-    tested = [group for group in groups if group.tested and group.cue != UNKNOWN]
-    return [(a, b) for a, b in permutations(tested, 2) if a.label == b.label]
+    tested = [
+        group for group in groups if group.tested and counts_as_group(group.cue, group.tested)
+    ]
+    return [
+        (a, b) for a, b in permutations(tested, 2) if (a.label, a.column) == (b.label, b.column)
+    ]
 
 
 def difference(first: GroupResult, second: GroupResult, level: float = 0.95) -> tuple[float, float]:
     """Newcombe's (1998) interval for the first group's accuracy less the second's."""
     a, b = first.accuracy, second.accuracy
     (a_low, a_high), (b_low, b_high) = (
-        wilson(a, first.tested, level),
-        wilson(b, second.tested, level),
+        wilson(a, first.units, level),
+        wilson(b, second.units, level),
     )
     return a - b - math.hypot(a - a_low, b_high - b), a - b + math.hypot(a_high - a, b - b_low)
 
 
 def trained_with_cue(groups: Sequence[GroupResult]) -> bool:
     """Does any training row give the cue? If none does, groups cannot be weighed as in training."""
-    return any(group.trained_on for group in groups if group.cue != UNKNOWN)
+    return any(group.trained_on for group in groups if group.cue != BLANK)
 
 
 def group_notes(groups: Sequence[GroupResult], training: bool = True) -> Iterator[str]:
@@ -107,11 +115,13 @@ def group_notes(groups: Sequence[GroupResult], training: bool = True) -> Iterato
     trained = training and trained_with_cue(groups)
     if not trained_with_cue(groups):
         yield "No training row gives the cue, so “like training” is the plain test accuracy."
-    for group in (group for group in groups if group.cue != UNKNOWN):
+    for group in (group for group in groups if group.cue != BLANK):
         name, used, tested = f"The group “{group.name}”", group.trained_on, group.tested
         if not tested:
             lack = "is empty" if trained and not used else "has no test example"
             yield f"{name} {lack}, so it is not measured, and the true worst group may be lower."
+        elif group.units < min(FEW, tested):
+            yield f"{name} has {tested:,} test rows, but they count as only {group.units}."
         elif tested < FEW:
             yield f"{name} has only {tested} test example{'s' * (tested > 1)}: too few to trust."
         if trained and not used:
@@ -142,14 +152,16 @@ def _mean(seeds: Sequence[Group]) -> GroupResult:
     accuracy = round(fmean(rates), 6) if rates else math.nan
     trained = math.ceil(fmean(group.trained for group in seeds))
     tested = math.ceil(fmean(group.tested for group in seeds))
-    low, high = (round(end, 6) for end in wilson(accuracy, tested))
-    return GroupResult(first.label, first.cue, first.title, trained, tested, accuracy, low, high)
+    units = math.ceil(fmean(group.units or group.tested for group in seeds))
+    low, high = (round(end, 6) for end in wilson(accuracy, units))
+    counts = (trained, tested, accuracy, low, high)
+    return GroupResult(first.label, first.cue, first.title, *counts, first.column, units)
 
 
 def _beats_guessing(groups: Sequence[GroupResult]) -> bool:
     """Answers that ignore the input have a mean accuracy over the labels of one in their number."""
     labels = [[g for g in groups if g.label == label] for label in {g.label for g in groups}]
-    sizes = [sum(group.tested for group in some) for some in labels]
+    sizes = [sum(group.units for group in some) for some in labels]
     mean = fmean(fmean([g.accuracy for g in some], [g.tested for g in some]) for some in labels)
     chance = 1 / max(2, len(labels))
     error = math.sqrt(chance * (1 - chance) * sum(1 / size for size in sizes)) / len(labels)

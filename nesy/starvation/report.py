@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from nesy.experiments.tables import Figure, ResultTable, Tabular
 from nesy.logic import NesyError
+from nesy.runs.writing import Folder
 from nesy.starvation.gaps import Gap, GroupResult, group_notes, over_seeds
 from nesy.starvation.remedies import METHODS
 from nesy.starvation.run import Group, Run, accuracies
 from nesy.starvation.summary import Estimate, method
+from nesy.training.class_predictor import ClassPredictor
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class MethodResult:
 
     method: str
     accuracy: Estimate
-    """It weighs the groups as training does."""
+    """It weighs the groups as training does. It is NaN where the test set lacks those groups."""
     worst_group: Estimate
     """Of each seed's lowest group accuracy."""
     groups: tuple[GroupResult, ...]
@@ -49,6 +54,24 @@ class GroupReport(Tabular):
     description: str
     seeds: int
     notes: tuple[str, ...]
+    preferred: str | None = field(default=None, compare=False)
+    """The method with the best worst group of validation, in the mean over the seeds."""
+    models: dict[str, ClassPredictor] = field(default_factory=dict, compare=False)
+    """For a table, each method's model from seed 0. Runs that were found in `out` have none."""
+
+    @property
+    def model(self) -> ClassPredictor:
+        """The model that validation prefers."""
+        if self.preferred not in self.models:
+            raise NesyError(
+                "this report holds no model, as it trained none on a table. For runs that were "
+                "found in out=, give save= too, and that one is trained again."
+            )
+        return self.models[str(self.preferred)]
+
+    def save(self, path: Folder) -> Path:
+        """Write that model to one file, for `nesy predict` and `nesy.load_model`."""
+        return self.model.save(path)
 
     @classmethod
     def of(cls, runs: Iterable[Run]) -> GroupReport:
@@ -68,7 +91,16 @@ class GroupReport(Tabular):
             for name, some in by_method.items()
         )
         notes = (*runs[0].notes, *group_notes(methods[0].groups))
-        return cls(methods, method(runs[0]), len({run.config.seed for run in runs}), notes)
+        scores = {name: [run.validation or 0 for run in some] for name, some in by_method.items()}
+        preferred = max(scores, key=lambda name: fmean(scores[name]))
+        seeds = len({run.config.seed for run in runs})
+        return cls(
+            methods,
+            method(runs[0]),
+            seeds,
+            notes,
+            None if runs[0].validation is None else preferred,
+        )
 
     def __getitem__(self, name: str) -> MethodResult:
         return {result.method: result for result in self.methods}[name]
@@ -78,7 +110,7 @@ class GroupReport(Tabular):
         methods = [
             {
                 **{name: value for name, value in asdict(result).items() if name != "gap"},
-                "accuracy": result.accuracy.mean,
+                "accuracy": None if math.isnan(result.accuracy.mean) else result.accuracy.mean,
                 "worst_group": result.worst_group.mean,
                 "worst_group_interval": [result.worst_group.low, result.worst_group.high],
                 "needs_cue": result.needs_cue,
@@ -90,6 +122,7 @@ class GroupReport(Tabular):
             "methods": methods,
             "description": self.description,
             "seeds": self.seeds,
+            "preferred": self.preferred,
             "notes": self.notes,
         }
 
@@ -101,9 +134,7 @@ class GroupReport(Tabular):
             for m in self.methods
         ]
         sheets = [ResultTable(f"{self.description} Test accuracy in percent{several}.", head, rows)]
-        caption = (
-            "Each group's test accuracy, with a 95% interval from its number of test examples."
-        )
+        caption = "Each group's test accuracy, with a 95% interval from its test examples or units."
         for start in range(0, len(self.methods), 3):
             some = self.methods[start : start + 3]
             lines = [
@@ -118,7 +149,12 @@ class GroupReport(Tabular):
         return sheets
 
     def _warnings(self) -> list[str]:
-        return [*(f"{result.method}: {result.gap.reason}" for result in self.methods), *self.notes]
+        warnings = [f"{result.method}: {result.gap.reason}" for result in self.methods]
+        if math.isnan(self.methods[0].accuracy.mean):
+            warnings.append(
+                "“Like training” is undefined, as the test set lacks groups of training."
+            )
+        return [*warnings, *self.notes]
 
 
 def _accuracy(group: GroupResult) -> str:

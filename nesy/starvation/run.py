@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import NormalDist, fmean
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import torch
+from pydantic import BeforeValidator, Field
 from torch import Tensor
 
 from nesy.runs import Environment
@@ -15,8 +16,17 @@ from nesy.starvation.config import Config
 QUANTILES = 21
 """A spread is kept as this many quantiles, evenly spaced from its least value to its greatest."""
 
-UNKNOWN = "(blank)"
-"""The cue of a table's training rows that give none."""
+BLANK = "(blank)"
+"""The cue of a table's rows that give none."""
+
+FEW = 20
+"""A group with fewer test or training examples than this gets a note."""
+
+_UNTESTED = 0.1
+"""The share of training whose groups may lack test rows, before no test set is like training."""
+
+Accuracy = Annotated[float, BeforeValidator(lambda stored: math.nan if stored is None else stored)]
+"""NaN where it is undefined, which a record holds as null."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +34,7 @@ class Point:
     """The two accuracies on the validation split, after `step` updates."""
 
     step: int
-    accuracy: float
+    accuracy: Accuracy
     shifted_accuracy: float
 
 
@@ -62,6 +72,10 @@ class Group:
     tested: int
     correct: int
     name: str = field(default="", compare=False)
+    column: str = field(default="", compare=False)
+    """The cue's."""
+    units: int | None = field(default=None, compare=False)
+    """How many independent examples those tested are worth, where some share a unit or an input."""
 
     @property
     def title(self) -> str:
@@ -74,8 +88,8 @@ class Group:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval for the accuracy, from the number of test examples alone."""
-        return wilson(self.accuracy, self.tested)
+        """Wilson's 95% interval for the accuracy, from the number of test units alone."""
+        return wilson(self.accuracy, self.units or self.tested)
 
 
 def wilson(accuracy: float, tested: float, level: float = 0.95) -> tuple[float, float]:
@@ -88,12 +102,25 @@ def wilson(accuracy: float, tested: float, level: float = 0.95) -> tuple[float, 
 
 
 def accuracies(groups: Sequence[Group]) -> tuple[float, float]:
-    """The groups' accuracy weighed as in training, or as tested if none trained, and the lowest."""
+    """The groups' accuracy weighed as in training, or as tested if none trained, and the lowest.
+
+    The first is NaN where the test set lacks the groups of training, as with an unseen hospital.
+    """
     tested = [group for group in groups if group.tested]
-    weights = [group.trained for group in tested]
-    weights = weights if any(weights) else [group.tested for group in tested]
-    rates = [group.accuracy for group in tested]
-    return round(fmean(rates, weights), 6), round(min(rates), 6)
+    cued = [group for group in groups if group.cue != BLANK]
+    trained = sum(group.trained for group in cued)
+    untested = sum(group.trained for group in cued if not group.tested)
+    overall = math.nan
+    if untested <= _UNTESTED * trained:
+        weights = [group.trained if trained else group.tested for group in tested]
+        overall = round(fmean([group.accuracy for group in tested], weights), 6)
+    judged = [group for group in tested if counts_as_group(group.cue, group.tested)] or tested
+    return overall, round(min(group.accuracy for group in judged), 6)
+
+
+def counts_as_group(cue: bool | str, tested: int) -> bool:
+    """Many rows with no cue may hide a group that fails. A few are only a gap in the table."""
+    return cue != BLANK or tested >= FEW
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,8 +130,8 @@ class Run:
     paper: ClassVar[str] = "starvation"
 
     config: Config
-    accuracy: float
-    """On examples like the training set's."""
+    accuracy: Accuracy
+    """On examples like the training set's. NaN where the test set has none."""
     shifted_accuracy: float
     """On examples that break the spurious rule. In vision and language, on the worst group."""
     errors: tuple[float, ...]
@@ -122,6 +149,10 @@ class Run:
     """The settings that validation chose for a remedy."""
     notes: tuple[str, ...] = field(default=(), compare=False)
     """What a user should know about how their table was read."""
+    validation: float | None = field(default=None, compare=False)
+    """For a remedy, the worst group of validation, on rows that it did not train on."""
+    model: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False)
+    """The network, from the first seed of `groups` on a table. Records hold no weights."""
 
     @property
     def breaking_accuracy(self) -> float:

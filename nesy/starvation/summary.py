@@ -33,11 +33,15 @@ class Estimate:
 
     @classmethod
     def of(cls, values: Sequence[float]) -> Estimate:
+        if any(map(math.isnan, values)):
+            return cls(math.nan, None, None)
         found = OverSeeds.of(values)
         mean, margin = found.mean, found.margin
         return cls(mean, None, None) if margin is None else cls(mean, mean - margin, mean + margin)
 
     def __str__(self) -> str:
+        if math.isnan(self.mean):
+            return "undefined"
         return plus_minus(self.mean, None if self.high is None else self.high - self.mean, 100, 1)
 
 

@@ -2,6 +2,7 @@
 
 from nesy import aliases
 from nesy.training.catalogue import MATCHING_FAMILY
+from nesy.training.class_predictor import ClassPredictions, ClassPredictor
 from nesy.training.concept_labels.questions import Questions, next_labels
 from nesy.training.config import Config
 from nesy.training.fit import train
@@ -16,6 +17,8 @@ from nesy.training.trajectory import Snapshot, Trajectory
 __all__ = [
     "MATCHING_FAMILY",
     "Batch",
+    "ClassPredictions",
+    "ClassPredictor",
     "Config",
     "Method",
     "Predictor",

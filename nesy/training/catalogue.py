@@ -60,10 +60,10 @@ def with_names(settings: Settings, known: tuple[Part, ...]) -> dict[str, Any]:
     parts = {part.role: part for part in named}
     earlier = (part.thing for part in known if isinstance(part.thing, InputEncoders))
     if fields["data"] is not None and "data" not in parts:
-        source = as_source(settings.program, fields["data"])
+        source = as_source(settings.program, fields["data"], fields)
         kept = {"encoder": parts["encoder"].thing} if "encoder" in parts else {}
         fields |= fields_for(settings.program, source, fields | kept)
-        parts["data"] = data_part(fields["program"], source, settings.features)
+        parts["data"] = data_part(fields["program"], source, fields)
         if isinstance(fields["encoder"], InputEncoders):
             parts.pop("encoder", None)
     elif "encoder" not in parts and (encoders := next(earlier, None)):

@@ -7,7 +7,6 @@ from typing import Any
 
 import torch
 
-from nesy.datasets.arrays import is_archive
 from nesy.datasets.folders import LEAST_EXAMPLES
 from nesy.datasets.synthetic import EXAMPLES
 from nesy.logic import TASKS
@@ -20,7 +19,7 @@ from nesy.training.input_encoders import InputEncoders
 from nesy.training.networks import check_batches_fit
 from nesy.training.optimisers import fixed_rates
 from nesy.training.parts import UNKNOWN, Part
-from nesy.training.sources import as_source, fields_for, own_splits
+from nesy.training.sources import as_source, fields_for, images_of, own_splits
 
 RATE, LEAST_STEPS = 1e-3, 600
 """For scenes, features and small data sets. The paper's recipe was made for 12,000 digits."""
@@ -87,12 +86,11 @@ def _with_data(
         raise NesyError("give a folder of images or other data, not both")
     if images is not None and not Path(images).expanduser().is_dir():
         raise NesyError(f"no such folder: {images}")
-    source: Any = None if data is None else as_source(program, data)
+    source: Any = None if data is None else as_source(program, data, settings)
     source = source if images is None else Path(images).expanduser()
     fields = {"program": program} if source is None else fields_for(program, source, settings)
-    has_files = isinstance(source, Path) and not is_archive(source) and not settings.get("features")
+    has_files = any(images_of(program, source, settings)) or images is not None
     if isinstance(encoders := fields.get("encoder"), InputEncoders):
-        has_files = "images" in encoders.kinds
         settings = settings | {"encoder": encoders, "family": fields["family"]}
     if "image_size" in settings and not has_files:
         raise NesyError("an image size is for image files: a folder of them, or a table")

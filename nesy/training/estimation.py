@@ -1,26 +1,34 @@
 """Estimating p(y|c) from the rows of a table that have a label and every true concept."""
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import torch
-from torch import Tensor
-from torch.nn import functional
+import numpy as np
 
-from nesy.datasets import cells, tables
+from nesy.datasets.table_inputs import read_inputs
+from nesy.datasets.ties import copies_in
 from nesy.logic import NesyError, Program
 from nesy.logic.chances import Chances, check_table
 from nesy.logic.diagram import Builder
 from nesy.logic.program import Source, as_program, check_listable
-from nesy.logic.readers.probabilities import heading
-from nesy.logic.readers.sheets import read_named
-from nesy.logic.readers.splits import SPLIT_NAMES, TRAIN, read_splits
 from nesy.runs.writing import Folder, make_room, write_csv
+from nesy.tables.categories import labels_in
+from nesy.tables.inputs import Input
+from nesy.tables.origins import origin_of
+from nesy.tables.probabilities import heading
+from nesy.tables.reading import TableSource
+from nesy.tables.schema import Choices, Schema
+from nesy.tables.sides import TEST, TRAIN
+from nesy.tables.splitting import Split, clusters, split, ties_in
+from nesy.tables.table import Array
+from nesy.tables.truth_tables import ABOUT
+from nesy.tables.values import read_labels, read_numbers, read_worlds
+from nesy.training.smoothing import smoothed
 
-_STRENGTHS = (0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256, 1024)
-"""How many rows the linear fit may count for, in each world."""
+_SEEN = "in the support"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -32,18 +40,29 @@ class Estimate:
     empty_worlds: int
     """Worlds that no row shows. They have the linear fit's probabilities alone."""
     strength: float
+    """How many rows the linear fit counts for, in each world."""
     accuracy: float
-    """Of the likeliest label, where each row is left out of its own world's counts."""
+    """Of the likeliest label, on rows left out of the counts, the fit and the strength."""
+    constant_accuracy: float
+    """The share of the commonest label."""
     notes: tuple[str, ...]
 
     def save(self, path: Folder) -> Path:
         """Write a truth table with a column of probabilities for each label."""
-        program, rows = self.program, []
+        program = self.program
+        about = program.declarations() | {"origin": program.origin}
+        about |= {"support": _SEEN} if program.partial else {}
+        rows: list[dict[str, Any]] = []
         for world in program.worlds():
-            shares = program.chances[program.outcomes.leaf(world)]
-            values = {c.name: c.spell(v) for c, v in zip(program.concepts, world, strict=True)}
-            rounded = (float(f"{share:.6g}") for share in shares)
-            rows.append(values | dict(zip(map(heading, program.labels), rounded, strict=True)))
+            row: dict[str, Any] = {
+                c.name: c.spell(v) for c, v in zip(program.concepts, world, strict=True)
+            }
+            shares = program.probabilities(*world)
+            row |= {
+                heading(label): float(f"{shares.get(label, 0):.6g}") for label in program.labels
+            }
+            row |= {_SEEN: program.support(world)} if program.partial else {}
+            rows.append(row | {ABOUT: "" if rows else json.dumps(about)})
         make_room(path := Path(path).expanduser())
         write_csv(path, rows)
         return path
@@ -58,80 +77,93 @@ class Estimate:
             f"p(y|c) is estimated from {self.rows:,} rows, which show {seen:,} of the "
             f"{self.program.world_count:,} worlds.",
             f"In each world, a linear fit to all the rows counts for {self.strength:g} more.",
-            f"The likeliest label is right in {self.accuracy:.1%} of the rows.",
+            f"The likeliest label is right in {self.accuracy:.1%} of the rows, by "
+            f"cross-validation. The commonest label gets {self.constant_accuracy:.1%}.",
         )
         return "\n".join([*lines, *self.notes])
 
 
-def estimate(program: Program | Source, table: Folder, *, label: str | None = None) -> Estimate:
+def estimate(
+    program: Program | Source,
+    table: TableSource,
+    *,
+    label: str | None = None,
+    features: str | None = None,
+    split: str | None = None,
+    unit: str | None = None,
+    seed: int = 0,
+) -> Estimate:
     """The noisy β that a table's true concepts and labels show. `program` gives the concepts.
 
-    Each world's counts of the labels are smoothed toward a logistic regression on all the rows.
-    How far is chosen by leaving out one row at a time. A table with splits gives only its training
-    rows. `label` names the label's column.
+    Each world's counts of the labels are smoothed toward a logistic regression, as far as
+    cross-validation finds best. It uses the rows that `train` would train on with these keywords,
+    and `train` then tests this β on the others. A table of only concepts and labels is used whole.
     """
-    program, path = as_program(program, needs_label=False), Path(table).expanduser()
+    program = as_program(program, needs_label=False)
     check_listable(program.sizes, "a table of p(y|c)")
-    of_labels = tables.label_names(program, path, label)
-    program = program.with_labels(tables.labels_in(path, of_labels))
+    schema = Schema.infer(table, program, Choices(label, features=features, split=split, unit=unit))
+    schema.require_label(program)
+    table = schema.table
+    for name, column in zip(program.names, schema.truths, strict=True):
+        if column is None:
+            raise table.lacks(f"column {name!r} or '{name}_true', with the true values of {name}")
+    declared = program.labels if program.has_rule else ()
+    is_in_parts = len(schema.label) > 1
+    program = program.with_labels(
+        declared if is_in_parts else labels_in(table, schema.label, declared)
+    )
     check_table(program.world_count, len(program.labels))
-    worlds, labels, notes = _rows(program, path, of_labels)
-    counts = torch.zeros(*program.sizes, len(program.labels), dtype=torch.float64)
-    counts.index_put_((*worlds.T, labels), counts.new_ones(()), accumulate=True)
-    counts = counts.flatten(0, -2)
-    linear, totals = _linear_fit(program, counts), counts.sum(1, keepdim=True)
+    labels, _ = read_labels(table, schema.label, program, most=1)
+    worlds = read_worlds(table, schema.truths, program.concepts)
+    rows = _rows(program, schema, features, seed)
+    training = rows.sides == TRAIN
+    used = training & (labels >= 0) & (worlds >= 0).all(1)
+    if not used.any():
+        raise NesyError(f"no training row of {table.name} has a label and every true concept")
+    notes = [*rows.notes]
+    if count := int((rows.sides > TRAIN).sum()):
+        notes.append(f"{count:,} rows are for testing or validation, and were not used.")
+    notes += table.counted(training & ~used, "Rows left out for lack of a label or a true concept")
 
-    def left_out(strength: float) -> Tensor:
-        """The probability that a row's world gives its label, once that row is taken away."""
-        return (counts - 1 + strength * linear) / (totals - 1 + strength)
-
-    strength = max(_STRENGTHS, key=lambda s: float(counts.xlogy(left_out(s).abs()).sum()))
-    smoothed = counts + strength * linear
-    rivals = smoothed.topk(2).values
-    best_other = rivals[:, :1].where(smoothed < rivals[:, :1], rivals[:, 1:])
-    right = float(counts[smoothed - 1 > best_other].sum())
-    rows = (smoothed / (totals + strength)).tolist()
-    leaves = [Chances.of(dict(zip(program.labels, row, strict=True))) for row in rows]
-    found = program.with_beta(Builder(program.sizes).tabulate(leaves))
-    found.name = f"p(y|c) from {path.name}"
-    empty = int((totals == 0).sum())
-    return Estimate(found, len(labels), empty, strength, right / len(labels), tuple(notes))
-
-
-def _rows(program: Program, path: Path, of_labels: Any) -> tuple[Tensor, Tensor, list[str]]:
-    """The worlds and labels of the rows that count, and what to say of the others."""
-    truths = dict(zip(program.names, tables.true_names(program, own_names=True), strict=True))
-    split_names = cells.unclaimed(SPLIT_NAMES, program)
-    sheet = read_named(path, of_labels | truths, [*split_names, *chain(*truths.values())])
-    parts = [sheet.place(*names) for names in of_labels.values()]
-    labels = cells.read_noisy_labels(sheet, parts, program)[0]
-    worlds = cells.read_worlds(sheet, [sheet.place(*names) for names in truths.values()], program)
-    if (split := sheet.column(*split_names)) is None:
-        training = torch.ones(len(sheet), dtype=torch.bool)
-        notes = ["The table has no column split. Keep these rows out of any test of this β."]
-    else:
-        training = torch.tensor(read_splits(sheet, split)) == TRAIN
-        notes = [f"{int((~training).sum()):,} rows are not for training, and were left out."]
-    if not (used := training & (labels >= 0) & (worlds >= 0).all(1)).any():
-        raise NesyError(f"no training row of {path} has a label and every true concept")
-    if partial := int((training & ~used).sum()):
-        notes.append(f"{partial:,} rows lack the label or some true concept, and were left out.")
-    return worlds[used], labels[used], notes
+    indices = np.ravel_multi_index(tuple(worlds[used].T), program.sizes)
+    fit = smoothed(
+        program.sizes, len(program.labels), indices, labels[used], clusters(rows.ties[used])
+    )
+    leaves = [Chances.of(dict(zip(program.labels, row, strict=True))) for row in fit.table.tolist()]
+    beta = program.with_beta(Builder(program.sizes).tabulate(leaves))
+    beta.name = f"p(y|c) from {Path(table.name).name}"
+    beta.origin = origin_of(labels, rows.sides, seed if (rows.sides == TEST).any() else None)
+    return Estimate(
+        program=beta,
+        rows=len(indices),
+        empty_worlds=program.world_count - len(np.unique(indices)),
+        strength=fit.strength,
+        accuracy=fit.accuracy,
+        constant_accuracy=float(np.bincount(labels[used]).max() / len(indices)),
+        notes=tuple(notes),
+    )
 
 
-@torch.enable_grad()
-def _linear_fit(program: Program, counts: Tensor) -> Tensor:
-    """Logistic regression on the one-hot values, with a standard normal prior on its weights."""
-    columns = zip(torch.tensor(list(program.worlds())).T, program.sizes, strict=True)
-    codes = torch.cat([functional.one_hot(*column) for column in columns], 1).double()
-    weights = counts.new_zeros(codes.shape[1], counts.shape[1], requires_grad=True)
-    optimiser = torch.optim.LBFGS([weights], max_iter=200, line_search_fn="strong_wolfe")
+def _rows(program: Program, schema: Schema, features: str | None, seed: int) -> Split:
+    """A table with no other columns has no inputs, so no run can be tested on it."""
+    if not schema.unread and (schema.sides == TRAIN).all():
+        return Split(schema.sides, ties_in(schema), ())
+    return split(schema, seed, _copies(program, schema, features))
 
-    def cost() -> Tensor:
-        optimiser.zero_grad()
-        value = weights.square().sum() / 2 - (counts * (codes @ weights).log_softmax(1)).sum()
-        value.backward()
-        return value
 
-    optimiser.step(cost)
-    return (codes @ weights).detach().softmax(1)
+def _copies(program: Program, schema: Schema, features: str | None) -> Array | None:
+    """Among the inputs that `train` would read, or else among the columns of measurements."""
+    try:
+        images, indices = read_inputs(schema.table, schema.finder.of_program(program, features)[1])
+    except NesyError:
+        if features is not None:
+            raise
+        measured = []
+        for column in schema.unread:
+            with suppress(NesyError):
+                if (read_numbers(schema.table, column, "feature") % 1).any():
+                    measured.append(column)
+        if not measured:
+            return None
+        images, indices = read_inputs(schema.table, [Input("features", tuple(measured))])
+    return copies_in(images.pixels, indices)

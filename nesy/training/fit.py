@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from nesy.datasets import ImageTuples, Splits, drawn_splits
-from nesy.logic.errors import check_whole
+from nesy.logic.errors import NesyError, check_whole
 from nesy.logic.program import Program, Source
 from nesy.losses import Loss
 from nesy.models import ConceptModel
@@ -60,7 +60,8 @@ def train(
     and `loss` are names, or a class and a function of your own.
 
     `images` is a folder with a subfolder for each value. `data` is the path of a table or an .npz,
-    a `Dataset`, a tuple of tensors or `Splits`. Image files are resized to squares of `image_size`.
+    a DataFrame, a `Dataset`, a tuple of tensors or `Splits`. Image files are resized to squares of
+    `image_size`.
 
     `encoder` replaces LeNet's convolutions. It is `mlp`, a timm model's name or folder, a module of
     which a copy is trained, or a function that makes one. `watch` is called with each snapshot.
@@ -116,17 +117,29 @@ def splits_of(config: Config) -> Splits:
     else:
         data = drawn_splits(config.program, seed=config.seed, balance=bool(config.balance))
     reused = config.data is not None
-    data = data.for_validation(reused=reused) if config.validation else data
+    if config.validation:
+        if config.program.origin and reused and data.validation is None:
+            raise NesyError(
+                "an estimated β has seen every training row, so it cannot be validated on some of "
+                "them. Give the table a column split with rows for val, and estimate it again."
+            )
+        data = data.for_validation(reused=reused)
+        data = replace(data, notes=(*data.notes, "These figures are on the validation split."))
     if config.patience and data.validation is None:
-        held = data.for_validation(reused=reused)
-        return replace(data, train=held.train, validation=held.test.head(_VALIDATION))
+        held = data.for_validation(reused=reused, most=_VALIDATION)
+        return replace(data, train=held.train, validation=held.test, notes=held.notes, rows=None)
     return data
 
 
 def training_examples(config: Config, data: Splits) -> ImageTuples:
     """As many of the training examples as a config asks for."""
     size = len(data.train) if config.size is None else config.size
-    return data.train.head(check_whole("the size", size, 1, len(data.train)))
+    check_whole("the size", size, 1, len(data.train))
+    if config.data is None or size == len(data.train):
+        return data.train.head(size)
+    # Drawn examples are in a random order already, and a user's may be sorted.
+    order = torch.randperm(len(data.train), generator=torch.Generator().manual_seed(config.seed))
+    return data.train.take(order[:size].sort().values)
 
 
 def trainer_for(

@@ -12,7 +12,7 @@ from typing import Any
 
 from torch import nn
 
-from nesy.datasets.packed import Kind, Medium
+from nesy.datasets.packed import Medium
 from nesy.logic import NesyError, Program
 from nesy.logic.errors import check_choice
 from nesy.models import Backbone, LeNetEncoder, MLPEncoder, TextEncoder
@@ -21,6 +21,7 @@ from nesy.models.text import MINILM, TextDesign
 from nesy.models.unpacking import Unpacking
 from nesy.models.wiring import readers
 from nesy.runs.fingerprints import file_digest
+from nesy.tables.inputs import Kind
 from nesy.training.parts import name_of
 
 ENCODERS: dict[str, Any] = {"lenet": LeNetEncoder, "mlp": MLPEncoder}
@@ -68,7 +69,7 @@ class InputEncoders:
     @property
     def modules(self) -> list[Any]:
         """For each input, a module or what makes one."""
-        return list(map(_module, self.given, self.kinds, self.contents))
+        return list(map(module_of, self.given, self.kinds, self.contents))
 
     @property
     def are_pretrained(self) -> list[bool]:
@@ -155,7 +156,7 @@ def _text_model(name: str, *contents: bytes | None) -> TextEncoder:
     return TextEncoder.named(name, most_tokens=None)
 
 
-def _module(given: Any, kind: Kind, contents: tuple[bytes | None, ...]) -> Any:
+def module_of(given: Any, kind: Kind, contents: tuple[bytes | None, ...]) -> Any:
     if not isinstance(given, str):
         return given
     return ENCODERS.get(given) or (_text_model if kind == "texts" else pretrained)(given, *contents)

@@ -1,7 +1,8 @@
 """Building a saved model again."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,13 +19,14 @@ from nesy.models.text import TextDesign
 from nesy.runs import choose_device
 from nesy.runs.devices import repeatable
 from nesy.runs.writing import Folder
+from nesy.training.class_predictor import ClassPredictor
 from nesy.training.config import Config
 from nesy.training.freezing import frozen_part
 from nesy.training.input_encoders import ENCODERS, InputEncoders
 from nesy.training.networks import network
 from nesy.training.parts import UNKNOWN
 from nesy.training.predictor import Predictor
-from nesy.training.saving import About, read_model
+from nesy.training.saving import About, AboutClassifier, read_model
 
 
 def load_model(
@@ -34,14 +36,18 @@ def load_model(
     encoder: Any = None,
     method: Callable[..., Any] | None = None,
     device: str = "auto",
-) -> Predictor:
-    """Read what `run.save` wrote.
+) -> Predictor | ClassPredictor:
+    """Read what `run.save` wrote, or a report of `groups`.
 
     A file holds no code, so pass any `model`, `encoder` or `method` of your own again. Where
     each input has its own encoder, yours go in a dict by the inputs' names.
     """
     path, target = Path(path).expanduser(), choose_device(device)
     about, weights = read_model(path)
+    if isinstance(about, AboutClassifier):
+        with _fitting(path):
+            restored = ClassPredictor.restore(about, weights, model, encoder)
+        return replace(restored, model=restored.model.to(target))
     if model is None and about.config.part("model"):
         model = MODELS.get(about.config.model)
     with repeatable(0, torch.device("cpu")):
@@ -50,12 +56,9 @@ def load_model(
         elif about.backbone and encoder is None:
             encoder = Backbone(about.backbone).eval()
     config = _with_code(path, about.config, {"model": model, "encoder": encoder, "method": method})
-    try:
-        with repeatable(0, torch.device("cpu")):
-            built = _untrained(config, about, weights)
+    with _fitting(path), repeatable(0, torch.device("cpu")):
+        built = _untrained(config, about, weights)
         built.load_state_dict(weights)
-    except (RuntimeError, KeyError, TypeError, ValidationError) as error:
-        raise NesyError(f"the weights in {path} do not fit the model: {error}") from None
     return Predictor(
         built.to(target).eval(),
         config,
@@ -66,6 +69,14 @@ def load_model(
         about.scales_arrays,
         about.media,
     )
+
+
+@contextmanager
+def _fitting(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, KeyError, TypeError, ValidationError) as error:
+        raise NesyError(f"the weights in {path} do not fit the model: {error}") from None
 
 
 def _input_encoders(path: Path, about: About, own: Any) -> InputEncoders:

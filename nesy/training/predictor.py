@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
@@ -13,20 +12,12 @@ from torch import Tensor, nn
 
 from nesy.datasets.arrays import inputs_of, is_archive, read_arrays
 from nesy.datasets.depth import Scales
-from nesy.datasets.features import Features, read_features
-from nesy.datasets.images import Images, load_images
-from nesy.datasets.mixed import columns_like, read_inputs, typed_examples
-from nesy.datasets.packed import Medium, Packed
-from nesy.datasets.tables import (
-    columns_sheet,
-    feature_sheet,
-    named_images,
-    path_cells,
-    pooled,
-    read_paths,
-)
+from nesy.datasets.images import Images
+from nesy.datasets.packed import Medium, Packed, pack
+from nesy.datasets.table_inputs import read_inputs
 from nesy.datasets.tuples import scaled
 from nesy.logic import NesyError
+from nesy.logic.paths import is_frame
 from nesy.metrics.model_outputs import Readings
 from nesy.models import Backbone
 from nesy.models.lenet import check_pixels
@@ -34,14 +25,14 @@ from nesy.models.pretrained import Frozen
 from nesy.models.unpacking import Unpacking
 from nesy.runs.devices import repeatable
 from nesy.runs.writing import Folder
+from nesy.tables.inputs import Input
+from nesy.tables.schema import Choices, Schema
 from nesy.training.config import Config
 from nesy.training.freezing import cut_texts, packed_features
+from nesy.training.new_examples import carried, new_examples
 from nesy.training.saving import About, write_model
 from nesy.training.scoring import of_method
 from nesy.training.trajectory import PROBE
-
-Inputs = tuple[Images, Tensor, list[tuple[str, ...]]]
-"""A pool, each example's indices in it, and each example's paths where files were read."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,31 +48,55 @@ class Predictor:
     scales: Scales | None = field(default_factory=dict)
     """Which values were black and white in its training images, if those had more than 8 bits.
     None for a file that does not say, whose images each go by their own type."""
-    features: Features = ()
+    features: tuple[tuple[str, ...], ...] = ()
     """For each input, the columns of a table that it was trained on."""
     scales_arrays: bool = True
     """False for a model that learned an .npz's grey images, one array an input, from 0 to 255."""
     media: tuple[Medium, ...] = ()
     """What each input is, where they are texts or of several kinds."""
 
+    @property
+    def inputs(self) -> list[Input]:
+        """What kind each input is, with its columns if it is features."""
+        count = len(self.config.program.inputs)
+        features = self.features or [()] * count
+        if self.media:
+            return [Input(m.kind, own) for m, own in zip(self.media, features, strict=True)]
+        if not any(features) and (len(self.shape) != 3 or self.shape[0] not in (1, 3)):
+            raise NesyError(f"this model reads tensors of shape {self.shape}, and not image files")
+        return [Input("features" if own else "images", own) for own in features]
+
+    def read(self, source: Any, split: str | None = None, unit: str | None = None) -> Schema:
+        """Find its inputs among the columns of a table, or in a list of examples."""
+        choices = Choices(split=split, unit=unit)
+        return new_examples(source, self.config.program, self.inputs, choices)
+
     @torch.no_grad()
-    def predict(self, inputs: Any, *, progress: bool = False) -> Readings:
+    def predict(
+        self,
+        inputs: Any,
+        *,
+        split: str | None = None,
+        unit: str | None = None,
+        progress: bool = False,
+    ) -> Readings:
         """The concepts of new examples, with their probabilities.
 
-        `inputs` is a tensor of shape (examples, inputs, ...), the path of a table or an .npz, or a
+        `inputs` is a tensor of shape (examples, inputs, ...), a table or a DataFrame, an .npz, or a
         list with a tuple of image paths for each example. One such tuple will also do, and so will
         a list of paths where an example has one input. A text or a list of features takes the place
-        of a path, for an input of that kind.
+        of a path, for an input of that kind. A table's `split` and `unit` go along for an audit.
         """
         program, device = self.config.program, next(self.model.parameters()).device
-        if self.media:
-            images, indices, names = self._packed(inputs, progress)
-        elif isinstance(inputs, str | os.PathLike):
-            images, indices, names = self._file(Path(inputs).expanduser(), progress)
-        elif isinstance(inputs, list | tuple):
-            images, indices, names = self._files(inputs, progress)
+        about: dict[str, Any] = {}
+        if isinstance(inputs, str | os.PathLike) and is_archive(Path(inputs)):
+            inputs = self._archive(Path(inputs).expanduser())
+        if isinstance(inputs, str | os.PathLike | list | tuple | Schema) or is_frame(inputs):
+            schema = self.read(inputs, split, unit)
+            images, indices = self._table(schema, progress)
+            about = {"images": _shown(schema), "carried": carried(schema)}
         else:
-            images, indices, names = self._tensor(torch.as_tensor(inputs))
+            images, indices = self._tensor(torch.as_tensor(inputs))
         model, pool = self.model.eval(), images.pixels
         notes = (*images.notes, *cut_texts(self.config, pool))
         if isinstance(model, Frozen) and isinstance(model.backbone, Unpacking):
@@ -97,7 +112,7 @@ class Predictor:
             )
         return replace(
             readings,
-            images=tuple(names),
+            **about,
             notes=(*notes, *readings.notes),
             family=self.config.matching_family,
             kinds=tuple(medium.kind for medium in self.media),
@@ -128,58 +143,51 @@ class Predictor:
         write_model(path, about, model.state_dict())
         return path
 
-    def _packed(self, inputs: Any, progress: bool) -> Inputs:
-        program, kinds = self.config.program, [medium.kind for medium in self.media]
-        if isinstance(inputs, str | os.PathLike):
-            columns = columns_like(program, path := Path(inputs).expanduser(), kinds, self.features)
-            sheet = columns_sheet(path, columns)
-        else:
-            sheet, columns = typed_examples(program, inputs, kinds, self.features)
-        shape = next((medium.shape for medium in self.media if medium.kind == "images"), (1, 1, 1))
-        how = {"size": shape[1:], "channels": shape[0], "scales": self.scales, "progress": progress}
-        shown = [
-            [""] * len(sheet) if kind == "features" else sheet.columns[sheet.place(*names)]
-            for kind, names in columns
-        ]
-        return *read_inputs(sheet, columns, **how), list(zip(*shown, strict=True))
+    def _table(self, schema: Schema, progress: bool) -> tuple[Images, Tensor]:
+        shapes = [medium.shape for medium in self.media if medium.kind == "images"]
+        channels, *size = shapes[0] if shapes else self.shape if len(self.shape) == 3 else (1, 1, 1)
+        how: dict[str, Any] = {
+            "size": tuple(size),
+            "channels": channels,
+            "scales": self.scales,
+            "progress": progress,
+        }
+        return read_inputs(schema.table, schema.inputs, packed=bool(self.media), **how)
 
-    def _tensor(self, inputs: Tensor) -> Inputs:
+    def _archive(self, path: Path) -> Tensor:
+        inputs = inputs_of(self.config.program, path, arrays := read_arrays(path))
+        unscaled = not self.scales_arrays and len(self.shape) == 2 and "inputs" not in arrays
+        return inputs.float() if unscaled else inputs
+
+    def _tensor(self, inputs: Tensor) -> tuple[Images, Tensor]:
+        count = len(self.config.program.inputs)
+        if self.media:
+            if inputs.ndim != 3 or inputs.shape[1] != count:
+                raise NesyError("this model takes a table, a list, or a batch of its run's data")
+            parts = [
+                medium.unpack(rows)
+                for medium, rows in zip(self.media, inputs.unbind(1), strict=True)
+            ]
+            pool = pack([tuple(p) if isinstance(p, list) else p for p in parts], range(count))
+            return Images(pool, {}, ()), torch.arange(len(pool)).view(count, -1).T
         if not self.tokens:
             check_pixels(inputs)
-        shape = (len(self.config.program.inputs), *self.shape)
-        if shape[0] == 1 and inputs.shape[1:] == self.shape:
+        if count == 1 and inputs.shape[1:] == self.shape:
             inputs = inputs[:, None]
-        if inputs.shape[1:] != shape or not len(inputs):
-            wanted = ", ".join(map(str, shape))
+        if inputs.shape[1:] != (count, *self.shape) or not len(inputs):
+            wanted = ", ".join(map(str, (count, *self.shape)))
             raise NesyError(f"inputs must have shape (examples, {wanted}), not {(*inputs.shape,)}")
-        return *pooled(inputs.float() if inputs.is_floating_point() else inputs), []
+        flat = (inputs.float() if inputs.is_floating_point() else inputs).flatten(0, 1)
+        return Images(flat, {}, ()), torch.arange(len(flat)).view(-1, count)
 
-    def _file(self, path: Path, progress: bool) -> Inputs:
-        program = self.config.program
-        if is_archive(path):
-            inputs = inputs_of(program, path, arrays := read_arrays(path))
-            unscaled = not self.scales_arrays and len(self.shape) == 2 and "inputs" not in arrays
-            return self._tensor(inputs.float() if unscaled else inputs)
-        if self.features:
-            return self._tensor(read_features(feature_sheet(path, self.features), self.features))
-        sheet = read_paths(path, program)
-        images, indices = named_images(sheet, program, **self._format(), progress=progress)
-        return images, indices, path_cells(sheet, program)
 
-    def _files(self, examples: Sequence[Any], progress: bool) -> Inputs:
-        names, kinds = tuple(self.config.program.inputs), (str, os.PathLike)
-        if all(isinstance(path, kinds) for path in examples):
-            examples = [[path] for path in examples] if examples and not names[1:] else [examples]
-        for example in examples:
-            whole = isinstance(example, list | tuple) and len(example) == len(names)
-            if not whole or not all(isinstance(path, kinds) for path in example):
-                raise NesyError(f"each example needs one image path for each of {', '.join(names)}")
-        paths = [Path(path).expanduser() for example in examples for path in example]
-        images = load_images(paths, **self._format(), progress=progress)
-        indices = torch.arange(len(paths)).view(-1, len(names))
-        return images, indices, [tuple(map(os.fspath, example)) for example in examples]
-
-    def _format(self) -> dict[str, Any]:
-        if len(self.shape) != 3 or self.shape[0] not in (1, 3):
-            raise NesyError(f"this model reads tensors of shape {self.shape}, and not image files")
-        return {"size": tuple(self.shape[1:]), "channels": self.shape[0], "scales": self.scales}
+def _shown(schema: Schema) -> tuple[tuple[str, ...], ...]:
+    """Each example's paths or texts."""
+    table = schema.table
+    if all(kind == "features" for kind, _ in schema.inputs):
+        return ()
+    cells = [
+        [""] * len(table) if kind == "features" else table.cells(own[0])
+        for kind, own in schema.inputs
+    ]
+    return tuple(zip(*cells, strict=True))

@@ -21,6 +21,7 @@ _SHOWN = {
     "label accuracy": "label_accuracy",
     "concept accuracy": "concept_accuracy",
     "after renaming": "aligned_concept_accuracy",
+    "constant answer": "constant_concept_accuracy",
     "concept ECE": "concept_ece",
     "world ECE": "world_ece",
     "concept NLL": "concept_nll",
@@ -73,7 +74,7 @@ class Run:
     exact: bool | None = field(default=None, compare=False)
     """False where the figures are estimated from samples. A record may lack it."""
     left_out: int = 0
-    """Examples that had no label, or one that β cannot give."""
+    """Examples that are in no split: for their label, or to keep a copy or a unit on one side."""
 
     @property
     def predictor(self) -> Predictor:

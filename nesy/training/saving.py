@@ -19,6 +19,7 @@ from nesy.models.pretrained import Design
 from nesy.models.text import TextDesign
 from nesy.runs.store import first_fault
 from nesy.runs.writing import make_room, write_atomically
+from nesy.tables.inputs import Kind
 from nesy.training.config import StoredConfig
 
 FORMAT = 1
@@ -43,16 +44,33 @@ class About:
     """Where each input has its own: a pretrained one's design, our name, or None for the user's."""
 
 
-def write_model(path: Path, about: About, state: Mapping[str, Tensor]) -> None:
+@dataclass(frozen=True)
+class AboutClassifier:
+    """The metadata of a model from `groups`, which has `classes` in place of a config."""
+
+    classes: tuple[str, ...]
+    kind: Kind
+    columns: tuple[str, ...]
+    shape: tuple[PositiveInt, ...]
+    scales: dict[str, tuple[float, float]]
+    encoder: str | None
+    """Our name for it, or a pretrained one's."""
+    finetune: bool
+    own: tuple[str, ...]
+    """Which of `model` and `encoder` were the user's own code."""
+    design: Design | TextDesign | None = None
+
+
+def write_model(path: Path, about: About | AboutClassifier, state: Mapping[str, Tensor]) -> None:
     # Copies, as safetensors refuses weights that share memory.
     weights = {name: part.detach().cpu().contiguous().clone() for name, part in state.items()}
-    fields = {"format": FORMAT, **TypeAdapter(About).dump_python(about, mode="json")}
+    fields = {"format": FORMAT, **TypeAdapter(type(about)).dump_python(about, mode="json")}
     fields["checksum"] = _checksum(fields, weights)
     make_room(path)
     write_atomically(path, save(weights, {_KEY: json.dumps(fields)}))
 
 
-def read_model(path: Path) -> tuple[About, dict[str, Tensor]]:
+def read_model(path: Path) -> tuple[About | AboutClassifier, dict[str, Tensor]]:
     if not path.is_file():
         raise NesyError(f"no such file: {path}")
     try:
@@ -65,7 +83,8 @@ def read_model(path: Path) -> tuple[About, dict[str, Tensor]]:
     if found != FORMAT:
         raise NesyError(f"{path} has format {found}: upgrade nesy-shortcuts to read it")
     try:
-        about = TypeAdapter(About).validate_python(fields)
+        kind: Any = AboutClassifier if "classes" in fields else About
+        about = TypeAdapter(kind).validate_python(fields)
     except ValidationError as error:
         raise NesyError(f"{path} is damaged ({first_fault(error)})") from None
     stored = fields.pop("checksum", None)

@@ -23,11 +23,15 @@ from nesy.metrics import (
     macro_f1,
 )
 from nesy.metrics.binomial_tests import GOOD
+from nesy.metrics.classification import constant_accuracy
 from nesy.models.label_layer import WithLabelLayer
 from nesy.models.pretrained import Frozen
 from nesy.training.concept_labels.supervision import labelled_inputs
 from nesy.training.config import Config
 from nesy.training.trajectory import in_batches, predict, predicted_labels
+
+_RENAMED_ON = 2000
+"""Training examples that are enough to match a learned layer's values to the true ones."""
 
 _EMPTY = Reliability((), (), ())
 _NO_F1 = "The labels are too many to list, so there is no label F1."
@@ -63,8 +67,14 @@ def score(
 ) -> dict[str, Any]:
     """The fields of a `Run` that follow from its trained model."""
     program, hiding = config.program, config.hiding
-    metrics, predictions = _measure(model, program, data.test)
-    renaming = predictions.renaming if predictions else None
+    known = (data.train.worlds >= 0).all(1).nonzero().flatten()
+    renaming = None
+    if config.learned and len(known) >= len(data.test):
+        sample = data.train.take(known[:: -(-len(known) // _RENAMED_ON)])
+        renaming = predict(model, program, sample).renaming
+    metrics, predictions = _measure(model, program, data.test, data.train, renaming)
+    if renaming is None and predictions:
+        renaming = predictions.renaming
     found: dict[str, Any] = {
         "metrics": metrics,
         "exact": bool(model(data.test[:1].images).exact),
@@ -72,7 +82,7 @@ def score(
         "left_out": data.left_out,
         "unseen": None
         if data.unseen is None
-        else _measure(model, program, data.unseen, renaming)[0],
+        else _measure(model, program, data.unseen, data.train, renaming)[0],
         "concept_reliability": predictions.concept_reliability if predictions else _EMPTY,
         "world_reliability": predictions.world_reliability if predictions else _EMPTY,
     }
@@ -93,7 +103,7 @@ def score(
         *program.notes,
         *data.notes,
         *found.get("notes", ()),
-        *_notes(config, data, metrics, best),
+        *_notes(config, data, metrics, best, found["learned"].kind),
     ]
     if program.relation:
         outputs = (model(batch.images) for batch in in_batches(data.test))
@@ -119,7 +129,7 @@ def _best_accuracy(config: Config, test: ImageTuples) -> float:
     return fmean(map(max, program.chances), program.outcomes.counts) if program.noisy else 1.0
 
 
-def _notes(config: Config, data: Splits, metrics: Metrics, best: float) -> Iterator[str]:
+def _notes(config: Config, data: Splits, metrics: Metrics, best: float, kind: str) -> Iterator[str]:
     """A fit is poor if it is under halfway from always giving the commonest label to the `best`."""
     if config.keep_best and not data.validation:
         yield "There is no validation split to choose an epoch on, so the last epoch is kept."
@@ -131,7 +141,7 @@ def _notes(config: Config, data: Splits, metrics: Metrics, best: float) -> Itera
             "Nearly every example has the same label, so the labels teach little and their "
             "accuracy shows nothing. The setting balance draws or weighs the labels evenly."
         )
-    elif metrics.label_accuracy < (best + commonest) / 2 and not config.hiding:
+    elif metrics.label_accuracy < (best + commonest) / 2 and not config.hiding and kind != "truth":
         yield (
             f"It did not fit the labels well: always giving the commonest gets {commonest:.0%}. "
             f"Try more than {config.epochs} epochs, another rate than {config.lr:g}, or more data."
@@ -139,14 +149,20 @@ def _notes(config: Config, data: Splits, metrics: Metrics, best: float) -> Itera
 
 
 def _measure(
-    model: nn.Module, program: Program, examples: ImageTuples, renaming: Tensor | None = None
+    model: nn.Module,
+    program: Program,
+    examples: ImageTuples,
+    train: ImageTuples,
+    renaming: Tensor | None,
 ) -> tuple[Metrics, Predictions | None]:
     """Labels are scored on every example, and concepts on those that have them all."""
     known = (examples.worlds >= 0).all(1)
     predictions = predict(model, program, examples.take(known)) if known.any() else None
     metrics, labels = Metrics(0.0), examples.labels.cpu()
     if predictions:
-        metrics = predictions.scored(predictions.renaming if renaming is None else renaming)
+        metrics = predictions.scored(renaming)
+        constant = constant_accuracy(predictions.worlds, train.worlds.cpu())
+        metrics = replace(metrics, constant_concept_accuracy=constant)
         if predictions.labels is not None and torch.equal(predictions.labels[:, 0], labels):
             return metrics, predictions
     answers = predicted_labels(model, program, examples)

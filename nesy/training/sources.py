@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,46 +10,74 @@ import torch
 
 from nesy.datasets import Splits, array_file, image_folder, layouts, tensor_splits
 from nesy.datasets.arrays import inputs_of, is_archive, read_arrays
-from nesy.datasets.folders import image_files
-from nesy.datasets.mixed import input_columns
-from nesy.datasets.packed import Kind, Packed
-from nesy.datasets.tables import label_names, labels_in, named_files, read_table
+from nesy.datasets.packed import Packed
+from nesy.datasets.table_inputs import image_files_in, needs_packing
+from nesy.datasets.tables import table_splits, with_inputs
 from nesy.datasets.tensors import as_tensors, example_shape, tensors_name
 from nesy.logic import NesyError, Program
+from nesy.logic.paths import is_frame
 from nesy.runs.fingerprints import Fingerprint, file_digest
 from nesy.settings import Settings, settled_family
+from nesy.tables.categories import labels_in
+from nesy.tables.image_files import image_files
+from nesy.tables.inputs import Kind
+from nesy.tables.published import metadata_files
+from nesy.tables.reading import read_table
+from nesy.tables.schema import Choices, Schema
+from nesy.tables.table import Table
 from nesy.training.input_encoders import InputEncoders, by_input
 from nesy.training.parts import Part
 
+_COLUMNS = ("label", "features", "split", "unit")
+"""The settings that name columns."""
 
-def as_source(program: Program, data: Any) -> Any:
-    """A folder's or a file's path, `Splits`, a tuple of tensors, or a large `Dataset`."""
+
+def choices_of(settings: Mapping[str, Any]) -> Choices:
+    return Choices(**{name: settings.get(name) for name in _COLUMNS})
+
+
+def as_source(program: Program, data: Any, settings: Mapping[str, Any]) -> Any:
+    """A `Table`, a folder's or an .npz's path, `Splits`, a tuple of tensors, or a `Dataset`."""
+    if isinstance(data, Splits | Table):
+        return data
     if isinstance(data, str | os.PathLike):
-        return layouts.table_in(program, Path(data).expanduser())
-    return data if isinstance(data, Splits) else as_tensors(data)
+        data = Path(data).expanduser()
+        if is_archive(data) or (data.is_dir() and not _has_metadata(program, data)):
+            return data
+    elif not is_frame(data):
+        return as_tensors(data)
+    return read_table(data, choices_of(settings).expected(program))
+
+
+def _has_metadata(program: Program, folder: Path) -> bool:
+    """Subfolders that are named for values or concepts go before a metadata file."""
+    names = {name.casefold() for c in program.concepts for name in (c.name, c.spell(0))}
+    has_values = any(child.name.casefold() in names for child in folder.glob("*/"))
+    return not has_values and bool(metadata_files(folder))
 
 
 def fields_for(given: Program, source: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
     """The program with the data's inputs and labels, its family, and encoders that fit."""
-    encoder, family, features = map(settings.get, ("encoder", "family", "features"))
+    encoder, family = map(settings.get, ("encoder", "family"))
     kinds: Sequence[Kind] = ()
-    if _is_table(source):
-        program = layouts.for_table(given, source, features)
-        one_by_one = by_input(encoder) is not None or isinstance(encoder, InputEncoders)
-        kinds = [column.kind for column in input_columns(program, source, features, one_by_one)]
-    elif isinstance(source, Path) and source.is_dir():
-        program = given
-    else:
+    program = given
+    is_features = False
+    if isinstance(source, Table):
+        program, source = with_inputs(source, given, choices_of(settings))
+        is_features = source.inputs[0].kind == "features"
+        if _one_by_one(encoder) or needs_packing(source.inputs):
+            kinds = [kind for kind, _ in source.inputs]
+    elif not (isinstance(source, Path) and source.is_dir()):
         program = layouts.for_shape(given, shape := _example_shape(given, source))
-        features = len(layouts.with_inputs_axis(program, shape)) == 2
+        is_features = len(layouts.with_inputs_axis(program, shape)) == 2
         if layouts.is_ambiguous(program, shape) and encoder in ("lenet", "mlp"):
             raise NesyError(layouts.EITHER_AXIS)
         if isinstance(source, Splits) and isinstance(source.train.pool, Packed):
             kinds = [medium.kind for medium in source.train.pool.media]
     fields = {
-        "program": program if program.has_rule else _with_labels(program, source, settings),
+        "program": program if program.has_rule else _with_labels(program, source),
         "family": "shared" if program is not given and family == given.family else family,
-        "encoder": "mlp" if features and not kinds and encoder == "lenet" else encoder,
+        "encoder": "mlp" if is_features and not kinds and encoder == "lenet" else encoder,
     }
     return fields | with_encoders(program, kinds, fields) if kinds else fields
 
@@ -65,16 +94,14 @@ def with_encoders(
     return {"encoder": encoders, "family": family if shares else "separate"}
 
 
-def _is_table(source: Any) -> bool:
-    return isinstance(source, Path) and not source.is_dir() and not is_archive(source)
+def _one_by_one(encoder: Any) -> bool:
+    return by_input(encoder) is not None or isinstance(encoder, InputEncoders)
 
 
-def _with_labels(program: Program, source: Any, settings: Mapping[str, Any]) -> Program:
+def _with_labels(program: Program, source: Any) -> Program:
     """Where the rules give no label, the labels are those that the data has."""
-    if _is_table(source):
-        return program.with_labels(
-            labels_in(source, label_names(program, source, settings.get("label")))
-        )
+    if isinstance(source, Schema):
+        return program.with_labels(labels_in(source.table, source.label))
     if isinstance(source, Splits):
         count = max(int(part.labels.max()) for part in source.parts.values()) + 1
         return program if count <= len(program.labels) else program.with_labels(range(count))
@@ -93,19 +120,28 @@ def _example_shape(program: Program, source: Any) -> tuple[int, ...]:
     return example_shape(source)
 
 
-def files_of(program: Program, path: Path, features: str | None = None) -> Iterator[Path]:
-    """Every file that some data is read from."""
-    if path.is_dir():
-        yield from image_files(path)
-    else:
-        yield path
-        yield from () if is_archive(path) else named_files(path, program, features)
+def images_of(program: Program, source: Any, settings: Mapping[str, Any]) -> Iterator[Path]:
+    """Every image file that some data is read from."""
+    if isinstance(source, Table):
+        _, schema = with_inputs(source, program, choices_of(settings))
+        yield from image_files_in(source, schema.inputs)
+    elif isinstance(source, Path) and source.is_dir():
+        yield from image_files(source)
 
 
-def data_part(program: Program, source: Any, features: str | None) -> Part:
+def data_part(program: Program, source: Any, settings: Mapping[str, Any]) -> Part:
+    source = as_source(program, source, settings)
+    if isinstance(source, Table):
+        files = images_of(program, source, settings)
+        content = {(os.path.relpath(file, source.root), file_digest(file)) for file in files}
+        digest = Fingerprint([source.checksum, content]).digest
+        # A file is read again in each run, as it may have changed.
+        path = Path(source.name)
+        held = path.absolute() if source.files else replace(source, root=source.root.absolute())
+        return Part("data", path.name, digest, held)
     if isinstance(source, Path):
         path = source.absolute()
-        files = files_of(program, path, features)
+        files = image_files(path) if path.is_dir() else iter([path])
         content = {(os.path.relpath(file, path), file_digest(file)) for file in files}
         return Part("data", path.name, Fingerprint(content).digest, path)
     name = source.name if isinstance(source, Splits) else tensors_name(source)
@@ -115,18 +151,17 @@ def data_part(program: Program, source: Any, features: str | None) -> Part:
 def own_splits(settings: Settings, source: Any, side: int, progress: bool = False) -> Splits:
     """The user's data, split by the seed. Image files become squares of this `side`."""
     program, seed = settings.program, settings.seed
+    source = as_source(program, source, vars(settings))
     if isinstance(source, Splits):
         return source
-    how: dict[str, Any] = {"size": side, "seed": seed, "progress": progress}
-    if _is_table(source):
-        how |= {"features": settings.features, "label": settings.label}
-        return read_table(
-            program, source, packed=by_input(settings.encoder) is not None, **how
-        ).splits
-    if settings.features or settings.label:
-        raise NesyError("features and label name columns of a table, and this data is no table")
+    if isinstance(source, Table):
+        _, schema = with_inputs(source, program, choices_of(vars(settings)))
+        packed = _one_by_one(settings.encoder)
+        return table_splits(program, schema, side, seed, progress, packed)
+    if named := [name for name in _COLUMNS if getattr(settings, name)]:
+        raise NesyError(f"{named[0]} names a column of a table, and this data is no table")
     if not isinstance(source, Path):
         return tensor_splits(program, source, seed=seed)
     if source.is_dir():
-        return image_folder(program, source, **how)
+        return image_folder(program, source, size=side, seed=seed, progress=progress)
     return array_file(program, source, seed=seed)

@@ -119,11 +119,12 @@ def fit_stacked(configs: Sequence[Config], device: torch.device) -> list[Run]:
     """The runs of one of `stacks`. Each seed has the pairing, weights and batches of `fit`."""
     started, config, program = time.perf_counter(), configs[0], configs[0].program
     splits, pools = [splits_of(each) for each in configs], dict[int, Pool]()
-    splits = [data.to(device, pools) for data in splits]
+    pairs = zip(configs, splits, strict=True)
+    splits = [replace(s, train=training_examples(c, s)).to(device, pools) for c, s in pairs]
     trainers, networks = [], []
     for each, data in zip(configs, splits, strict=True):
         with repeatable(each.seed, device), torch.enable_grad():
-            trainers.append(trainer_for(each, training_examples(each, data)))
+            trainers.append(trainer_for(each, data.train))
             networks.append(trainers[-1].network().train())
 
     with repeatable(config.seed, device), torch.enable_grad():

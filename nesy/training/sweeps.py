@@ -87,7 +87,7 @@ def _up_to_date(configs: Iterable[Config]) -> list[Config]:
             thing = config.code(part.role)
             is_data = part.role == "data"
             digest = (
-                data_part(config.program, thing, config.features) if is_data else Fingerprint(thing)
+                data_part(config.program, thing, vars(config)) if is_data else Fingerprint(thing)
             ).digest
             current[part] = replace(part, digest=digest)
     return [replace(c, parts=tuple(map(current.__getitem__, c.parts))) for c in configs]

@@ -7,7 +7,7 @@ from typing import Any
 
 from nesy.logic import LimitError, NesyError, Program, World
 from nesy.logic.labels import Label, as_label, label_order
-from nesy.logic.readers.files import as_path
+from nesy.logic.paths import as_path
 from nesy.logic.rules import Rules, read_rules
 from nesy.logic.syntax import parse
 from nesy.logic.tasks import TASKS

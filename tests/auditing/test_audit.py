@@ -98,7 +98,7 @@ def test_bare_values_say_nothing_of_confidence(tmp_path):
     [
         ("a,c\n1,0", "no column 'b'.*are: 'a', 'c'"),
         ("a,b\n0.2,0.1\n2.5,0", "line 3: the probabilities of a"),
-        ("a,b\n0.2,", "line 2: b takes a probability, not an empty cell"),
+        ("a,b\n0.2,", "line 2: the probability b must be a number, not an empty cell"),
         ("a_0,b\n0.2,0.1", "no column 'a_1'"),
         ("a,b,label\n0,1,7", "line 2: xor cannot give the label '7'"),
         ("a,b,a_true\n0,1,3", "line 2: a takes the values 0 to 1"),

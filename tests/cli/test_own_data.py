@@ -25,7 +25,7 @@ def test_from_a_table_to_an_audit(cli, table, tmp_path):
     trained = json.loads(cli("train", "xor", "--data", table, *options)[1])
     assert trained["label_accuracy"] > 0.95
     assert trained["concept_accuracy"] is trained["concept_ece"] is trained["concept_nll"] is None
-    assert "left out" in trained["notes"][0]
+    assert "left out" in " ".join(trained["notes"])
     assert "a = 0 (50%)" in cli("predict", model, "--data", table, "--out", out)[1]
     truth = ("--truth", tmp_path / "true.csv")
     found = json.loads(cli("audit", "xor", out, *truth, "--out", report, "--json")[1])

@@ -176,8 +176,10 @@ def test_a_split_column_is_followed_but_no_image_leaks(rows, tmp_path):
 @given(st.integers(60, 2000), st.integers(1, 3), st.integers(0, 99))
 def test_however_images_are_reused_none_is_on_both_sides(images, width, seed):
     program = nesy.Program(" xor ".join("abc"[:width]))
-    inputs = torch.randint(images, (400, width, 1), generator=torch.Generator().manual_seed(seed))
-    splits = tensor_splits(program, (inputs.float(), inputs.sum((1, 2)) % 2), seed=seed)
+    inputs = torch.randint(
+        images, (400, width, 1, 1), generator=torch.Generator().manual_seed(seed)
+    )
+    splits = tensor_splits(program, (inputs.float(), inputs.sum((1, 2, 3)) % 2), seed=seed)
     train, test = (set(s[:].images.flatten().tolist()) for s in (splits.train, splits.test))
     assert not train & test
     assert 0.08 < len(splits.test) / (len(splits.train) + len(splits.test)) < 0.35

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import numpy as np
 import pytest
@@ -107,9 +108,9 @@ def test_each_input_may_have_features_of_its_own(tmp_path):
 @pytest.mark.parametrize(
     ("features", "cell", "message"),
     [
-        ("*", 0.5, "'green' holds a label, a true concept"),
+        ("*", 0.5, "'green' holds a label or a true concept"),
         ("f*,label", 0.5, "'label' holds a label"),
-        ("g?,f*", 0.5, r"no column matches the feature 'g\?'"),
+        ("g?,f*", 0.5, r"no column that matches the feature 'g\?'"),
         ("f*", "", "line 4: the feature f2 must be a number, not an empty cell"),
         ("f*", "NaN", "line 4: the feature f2 must be a number, not 'NaN'"),
         ("f*", "tall", "line 4: the feature f2 must be a number, not 'tall'"),
@@ -140,7 +141,7 @@ def test_a_label_may_have_a_column_for_each_part_and_impossible_ones_are_left_ou
     named = image_table(PAIR, table(tmp_path, [("f", "go", "stop"), *rows]), features="f")
     assert (named.left_out, len(named.train) + len(named.test)) == (3, 18)
     assert "3 examples were left out" in named.notes[0]
-    assert "'(1, 1)', on line 20" in named.notes[1]
+    assert re.search(r"'\(1, 1\)', at .*line 20", " ".join(named.notes))
     inputs, labels, _ = named.train[:]
     assert [PAIR.labels[y] for y in labels] == [parts[int(x)] for x in inputs.flatten()]
 

@@ -43,9 +43,11 @@ def test_a_support_is_the_training_rows_however_they_are_marked(write, column, c
     assert program.with_support(None).notes == ()
 
 
-def test_a_split_column_that_names_no_split_is_mentioned(write):
-    program = Program("a and b", support=write("s.csv", "a,b,split\n0,0,east\n1,1,west\n"))
-    assert "every row" in program.notes[0]
+def test_a_split_column_that_names_no_split_is_refused_until_it_is_set_aside(write):
+    path = write("s.csv", "a,b,split\n0,0,east\n1,1,west\n")
+    with pytest.raises(NesyError, match=r"line 2: .*'east'.*--split none"):
+        Program("a and b", support=path)
+    assert Program("a and b", support=path, split="none").support_size == 2
 
 
 def test_rounding_parts_no_labels_and_merges_none_that_differ():

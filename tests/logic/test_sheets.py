@@ -8,7 +8,7 @@ import pytest
 
 import nesy
 from nesy import NesyError, Program
-from nesy.logic.readers.sheets import read_named
+from nesy.tables.reading import read_table
 
 ROWS = [("a", "b", "label"), ("0", "0", "1"), ("0", "1", "1"), ("1", "0", "0"), ("1", "1", "1")]
 LINES = [",".join(row) for row in ROWS]
@@ -47,8 +47,7 @@ def test_every_kind_of_table_allows_the_same_habits(saved, habit):
     path = saved(*HABITS[habit])
     assert Program(path, concepts="a,b") == Program("a -> b")
     assert Program("a + b", values=3, support=path).support_size == 4
-    sheet = read_named(path, {name: [name] for name in ROWS[0]})
-    assert list(zip(*sheet.columns.values(), strict=True)) == ROWS[1:]
+    assert cells(path, ROWS[0]) == ROWS[1:]
     found = nesy.audit("a -> b", path)
     assert (found.examples, found.label_accuracy) == (4, 1)
 
@@ -95,9 +94,9 @@ def test_a_header_in_another_encoding_is_called_that(tmp_path):
 TEXTS = [('"Well," he said', "x"), ('"Never closed', "y"), ("# 1 fan", "z"), ('it ends"', '"All"')]
 
 
-def cells(path):
-    sheet = read_named(path, {"p": ["p"], "h": ["h"]})
-    return list(zip(*sheet.columns.values(), strict=True))
+def cells(path, names="ph"):
+    table = read_table(path, names)
+    return list(zip(*map(table.cells, names), strict=True))
 
 
 @pytest.mark.parametrize("rows", [TEXTS, [TEXTS[1], TEXTS[3]], [("x", '"last')]])

@@ -73,6 +73,7 @@ def celeba(tmp_path):
     for index in range(96):
         name, male, glasses = f"{index + 1:06}.jpg", index % 2, index // 2 % 2
         image = Image.new("RGB", (178, 218), (40 + 150 * male + index % 7,) * 3)
+        ImageDraw.Draw(image).rectangle((0, 180, 10 + index * 3 // 2, 218), "grey")
         if glasses:
             ImageDraw.Draw(image).rectangle((50, 95, 130, 110), "red")
         image.save(folder / "img_align_celeba" / name)

@@ -151,7 +151,7 @@ def test_a_method_reads_the_cue_only_where_it_says(method):
             name: s._replace(groups=2 * s.labels + (torch.arange(len(s.labels)) % 7 == 0))
             for name, s in splits.items()
         }
-        model, _, score, _ = METHODS[method].apply(trainer(**splits))
+        model, _, score, *_ = METHODS[method].apply(trainer(**splits))
         return nn.utils.parameters_to_vector(model.parameters()).tolist(), score
 
     needs, usual = METHODS[method].needs_cue, outcome()

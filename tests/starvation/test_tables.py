@@ -46,13 +46,12 @@ def test_a_group_with_no_training_example_is_beyond_balancing(planted):
     assert sum("beyond balancing" in note for note in report.notes) == 2
 
 
-@pytest.mark.parametrize(("left", "words"), [(0, "is empty"), (3, "has only 1 test example")])
+@pytest.mark.parametrize(("left", "words"), [(0, "is empty"), (1, "has only 1 test example")])
 def test_an_empty_or_tiny_group_is_named(planted, left, words):
-    table = planted().drop(columns="split")
+    table = planted()[::-1]
     table = table.drop(table.index[(table.y == 0) & (table.place == "water")][left:])
-    assert f"“y = 0, place = water” {words}" in repr(
-        groups(table, "y", "place", features="f*", **BRIEF)
-    )
+    report = groups(table, "y", "place", features="f*", **BRIEF)
+    assert f"“y = 0, place = water” {words}" in " ".join(report.notes)
 
 
 def test_predictions_are_scored_as_pandas_scores_them(planted, cli, tmp_path):
@@ -192,7 +191,7 @@ def test_rows_with_a_blank_are_accounted_for(planted):
     table.loc[[0, 1], "y"], table.loc[[2, 2999], "place"] = None, None
     report = groups(table, "y", "place", features="f*", **BRIEF)
     assert sum(trained for *_, trained, _ in counts(report)) == 998
-    for words in ("as y is blank: 2", "left out, as place is blank: 1", "only train, as place"):
+    for words in ("as y is blank: 2", "of their own, as place is blank: 2"):
         assert words in " ".join(report.notes)
 
 

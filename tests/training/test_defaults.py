@@ -224,7 +224,7 @@ def test_an_image_folders_metadata_is_its_table(name, column, tmp_path):
     path = tmp_path / f"metadata.{name}"
     table.to_csv(path) if name == "csv" else table.to_json(path, orient="records", lines=True)
     assert len(image_table(Program("a and b"), path).train) == 16
-    assert nesy.config("a and b", data=tmp_path).data == f"metadata.{name}, 20 rows"
+    assert nesy.config("a and b", data=tmp_path).data == f"{tmp_path.name}, 20 rows"
 
 
 @pytest.mark.slow

@@ -11,8 +11,8 @@ from safetensors.torch import load, save
 
 import nesy
 from nesy.experiments import cebab, cebab_table
-from nesy.logic.readers.sheets import read_named
 from nesy.models.pretrained import loading
+from nesy.tables.reading import read_table
 
 RULES = "input text = tasty, quick\nlabel = (tasty, quick)"
 MIXED = (
@@ -124,7 +124,7 @@ def test_a_lone_column_of_texts_keeps_every_row(tmp_path, name):
         "---",
     ]
     pd.DataFrame({name: texts}).to_csv(tmp_path / "texts.csv", index=False)
-    assert read_named(tmp_path / "texts.csv", {name: [name]}).columns[0] == texts
+    assert read_table(tmp_path / "texts.csv", [name]).cells(name) == texts
 
 
 def test_cebab_becomes_a_table_and_a_download_is_checked(tmp_path, monkeypatch):

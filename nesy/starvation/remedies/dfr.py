@@ -21,7 +21,7 @@ _ITERATIONS = 300
 
 
 def dfr(trainer: Trainer) -> Iterator[Candidate]:
-    model, (_, labels, groups) = copy.deepcopy(trainer.erm.model), trainer.validation
+    model, (_, labels, groups, clusters) = copy.deepcopy(trainer.erm.model), trainer.validation
     layer, features = _last_layer(model, trainer)
     spread, mean = torch.std_mean(features, 0, correction=0)
     spread = spread.where(spread > 1e-6, 1)
@@ -40,12 +40,16 @@ def dfr(trainer: Trainer) -> Iterator[Candidate]:
     shuffled = torch.randperm(len(groups), generator=generator)
     by_group = shuffled[groups[shuffled].argsort(stable=True)]
     used, held = by_group[::2], by_group[1::2]
-    strength = max(STRENGTHS, key=held_out_score)
+    if clusters is not None and 1 < len(clusters.unique()) < len(clusters):
+        is_held = clusters.unique(return_inverse=True)[1][by_group] % 2 == 1
+        used, held = by_group[~is_held], by_group[is_held]
+    scores = {strength: held_out_score(strength) for strength in STRENGTHS}
+    strength = max(scores, key=scores.__getitem__)
     refitted = torch.stack([refit(by_group, strength) for _ in range(SAMPLES)]).mean(0)
     weight = refitted[:-1].T.contiguous() / spread
     layer.weight = nn.Parameter(weight.to(trainer.device))
     layer.bias = nn.Parameter((refitted[-1] - weight @ mean).to(trainer.device))
-    yield trainer.erm._replace(model=model, tuned=f"C = {strength:g}")
+    yield trainer.erm._replace(model=model, tuned=f"C = {strength:g}", worst_group=scores[strength])
 
 
 def balanced_sample(groups: Tensor, generator: torch.Generator) -> Tensor:

@@ -22,6 +22,8 @@ class Split(NamedTuple):
     examples: Examples
     labels: Tensor
     groups: Tensor
+    clusters: Tensor | None = None
+    """A number that the examples of one unit share, as do copies."""
 
 
 class Candidate(NamedTuple):
@@ -31,6 +33,8 @@ class Candidate(NamedTuple):
     """On the validation split."""
     tuned: str = ""
     """The remedy's own settings, in words."""
+    worst_group: float = 0.0
+    """Of validation, by which the remedies can be compared."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +72,8 @@ class Trainer:
                 draws=draws,
                 loss=loss,
             ).run(examples)
-        return Candidate(model, curve, max(getattr(point, measure) for point in curve), tuned)
+        best = max(curve, key=lambda point: (getattr(point, measure), point.step))
+        return Candidate(model, curve, getattr(best, measure), tuned, best.shifted_accuracy)
 
     @cached_property
     def erm(self) -> Candidate:
@@ -92,7 +97,7 @@ class Trainer:
 
     def validate(self, model: nn.Module) -> tuple[float, float]:
         """The accuracy on the validation split, and that of its worst group."""
-        examples, labels, groups = self.validation
+        examples, labels, groups, _ = self.validation
         right = self.logits(model, examples).argmax(1) == labels
         return round(right.double().mean().item(), 6), round(worst_group(right, groups), 6)
 

@@ -4,18 +4,19 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from itertools import product
 from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
 from nesy.logic import NesyError
-from nesy.logic.readers.splits import TEST as TEST
-from nesy.logic.readers.splits import TRAIN
-from nesy.logic.readers.splits import VALIDATION as VALIDATION
 from nesy.starvation.batches import Examples
 from nesy.starvation.config import Config
 from nesy.starvation.run import Group
+from nesy.tables.sides import TEST as TEST
+from nesy.tables.sides import TRAIN
+from nesy.tables.sides import VALIDATION as VALIDATION
 
 POOL = TRAIN
 
@@ -24,7 +25,7 @@ SMALL_POOL = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Source(ABC):
+class Grouped:
     """Labelled items in three splits. By the spurious rule, only the class `cued` has the cue."""
 
     description: str
@@ -37,27 +38,24 @@ class Source(ABC):
     classes: tuple[str, ...]
     cue: str
     cue_values: tuple[bool | str, ...] = (False, True)
+    cue_columns: tuple[str, ...] = ()
+    """For a table, the column of each of those values."""
+    clusters: Tensor | None = None
+    """A number that the items of one unit share, as do copies."""
     cued: int = 1
     library: str = "timm"
     """What loads its pretrained networks."""
     notes: tuple[str, ...] = ()
 
-    @abstractmethod
-    def encode(self, config: Config, device: torch.device, progress: bool) -> Examples:
-        """Every item, as the recipe's network reads it."""
-
-    @abstractmethod
-    def network(self, config: Config, examples: Examples) -> nn.Module:
-        """A network for `examples`, yet to be trained on them."""
-
-    def split(self, seed: int) -> Self:
-        """The source as one seed sees it. A named task has the same splits for every seed."""
-        return self
-
     @property
     def groups(self) -> Tensor:
         """Each item's group, which is a pair of a class and a value of the cue."""
         return len(self.cue_values) * self.labels + self.cues
+
+    @property
+    def memberships(self) -> Tensor:
+        """Every group that each item is in, shape (items, cues)."""
+        return self.groups[:, None]
 
     @property
     def names(self) -> list[str]:
@@ -76,13 +74,51 @@ class Source(ABC):
         """How many of these items each group has."""
         return self.groups[indices].bincount(minlength=len(self.names)).tolist()
 
+    def members(self, indices: Tensor) -> list[int]:
+        """`count`, where an item counts once for each cue."""
+        return self.memberships[indices].flatten().bincount(minlength=len(self.names)).tolist()
+
     def tally(self, trained: Tensor, answers: Tensor, split: int = TEST) -> tuple[Group, ...]:
         """Each group's counts, from the items `trained` on and a class for each item of `split`."""
         tested = self.indices(split)
         parts = (self.indices(POOL), trained, tested, tested[answers == self.labels[tested]])
-        pairs = ((label, value) for label in self.classes for value in self.cue_values)
-        rows = zip(pairs, self.breaking, *map(self.count, parts), self.names, strict=True)
-        return tuple(Group(*pair, *rest) for pair, *rest in rows)
+        counts = zip(self.breaking, *map(self.members, parts), self.names, strict=True)
+        columns = self.cue_columns or (self.cue,) * len(self.cue_values)
+        cells = product(self.classes, zip(self.cue_values, columns, strict=True))
+        return tuple(
+            replace(Group(label, cue, *row), column=column, units=units)
+            for (label, (cue, column)), row, units in zip(
+                cells, counts, self._units(tested), strict=True
+            )
+        )
+
+    def _units(self, tested: Tensor) -> list[int | None]:
+        """How many independent examples each group is worth: Kish's effective sample size."""
+        if self.clusters is None:
+            return [None] * len(self.names)
+        memberships = self.memberships[tested]
+        units: list[int | None] = []
+        for group in range(len(self.names)):
+            sizes = self.clusters[tested][(memberships == group).any(1)].bincount()
+            units.append(round(int(sizes.sum()) ** 2 / max(1, int(sizes.square().sum()))))
+        return units
+
+
+@dataclass(frozen=True, eq=False)
+class Source(Grouped, ABC):
+    """Items that a network can be trained on."""
+
+    @abstractmethod
+    def encode(self, config: Config, device: torch.device, progress: bool) -> Examples:
+        """Every item, as the recipe's network reads it."""
+
+    @abstractmethod
+    def network(self, config: Config, examples: Examples) -> nn.Module:
+        """A network for `examples`, yet to be trained on them."""
+
+    def split(self, seed: int) -> Self:
+        """The source as one seed sees it. A named task has the same splits for every seed."""
+        return self
 
     def quotas(self, config: Config) -> list[int]:
         """The size of each group in the start: even classes, and the cue on a share of each."""

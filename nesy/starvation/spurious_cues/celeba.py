@@ -12,16 +12,19 @@ from torch import Tensor
 from torch.utils.data import TensorDataset
 from tqdm.auto import tqdm
 
-from nesy.datasets.metadata import CELEBA_IMAGES, read_metadata
 from nesy.logic import NesyError
-from nesy.logic.readers.cells import shown
-from nesy.logic.readers.splits import read_splits
+from nesy.logic.spelling import shown
 from nesy.starvation.batches import Examples
 from nesy.starvation.config import Config
 from nesy.starvation.spurious_cues.images import Images
+from nesy.tables.published import CELEBA_ATTRIBUTES, CELEBA_IMAGES, CELEBA_PARTITION
+from nesy.tables.reading import read_table
+from nesy.tables.sides import read_sides
 
-_ATTRIBUTES, _PARTITION = "list_attr_celeba.txt", "list_eval_partition.txt"
-_LAYOUT = f"CelebA's folder holds {_ATTRIBUTES}, {_PARTITION}, and the unzipped {CELEBA_IMAGES}/."
+_LAYOUT = (
+    f"CelebA's folder holds {CELEBA_ATTRIBUTES}, {CELEBA_PARTITION}, "
+    f"and the unzipped {CELEBA_IMAGES}/."
+)
 
 
 @final
@@ -33,17 +36,18 @@ class Faces(Images):
         folder = folder / "celeba" if (folder / "celeba").is_dir() else folder
         if not folder.is_dir():
             raise NesyError(f"no such folder: {folder}. {_LAYOUT}")
-        for name in (_ATTRIBUTES, _PARTITION, CELEBA_IMAGES):
+        for name in (CELEBA_ATTRIBUTES, CELEBA_PARTITION, CELEBA_IMAGES):
             if not (folder / name).exists():
                 raise NesyError(f"{folder} has no {name}. {_LAYOUT}")
         try:
-            table = read_metadata(folder / _ATTRIBUTES, ["Male", "Eyeglasses", "image_id"])
-            sheet = table.sheet
-            labels, cues = (sheet.read(sheet.place(n), _bit) for n in ("Male", "Eyeglasses"))
-            splits = read_splits(sheet, sheet.place("partition"))
+            table = read_table(folder / CELEBA_ATTRIBUTES, ["Male", "Eyeglasses", "image_id"])
+            labels, cues = (
+                table.read(table.column(n), _bit).tolist() for n in ("Male", "Eyeglasses")
+            )
+            names = table.cells(table.column("image_id"))
+            splits = read_sides(table, [table.column("partition")]).tolist()
         except NesyError as error:
             raise NesyError(f"{error}\nUse CelebA's official files.") from None
-        names = sheet.columns[sheet.place("image_id")]
         present = {path.name for path in table.root.iterdir()}
         if absent := [name for name in names if name not in present]:
             raise NesyError(

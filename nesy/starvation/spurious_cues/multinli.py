@@ -3,6 +3,7 @@
 import hashlib
 import re
 import zlib
+from itertools import chain
 from pathlib import Path
 from typing import final
 
@@ -12,11 +13,11 @@ from torch.utils.data import TensorDataset
 
 from nesy.logic import NesyError
 from nesy.logic.errors import did_you_mean
-from nesy.logic.readers.sheets import read_named
 from nesy.starvation import pretrained
 from nesy.starvation.batches import Examples
 from nesy.starvation.config import Config
 from nesy.starvation.spurious_cues.base import POOL, TEST, VALIDATION, Source
+from nesy.tables.reading import read_table
 from nesy.training.freezing import embed
 
 NEGATION = re.compile(r"\b(no|never|nobody|nothing)\b", re.IGNORECASE)
@@ -38,15 +39,15 @@ class Pairs(Source):
     def read(cls, path: Path) -> "Pairs":
         if path.is_dir():
             raise NesyError(f"{path} is a folder. Name one file, such as multinli_1.0_train.jsonl.")
-        sheet = read_named(path, _COLUMNS)
-        *texts, classes = (sheet.place(*names) for names in _COLUMNS.values())
-        rows = zip(*(sheet.columns[c] for c in texts), sheet.read(classes, cls._label), strict=True)
+        table = read_table(path, chain(*_COLUMNS.values()))
+        *texts, classes = (table.column(*names) for names in _COLUMNS.values())
+        rows = zip(*map(table.cells, texts), table.read(classes, cls._label, object), strict=True)
         found = set()
         for row, (premise, hypothesis, label) in enumerate(rows):
             if label is None:
                 continue
             if not (premise and hypothesis):
-                raise sheet.fault(row, f"the {'hypothesis' if premise else 'premise'} is empty")
+                raise table.fault(row, f"the {'hypothesis' if premise else 'premise'} is empty")
             found.add((" ".join(premise.split()), " ".join(hypothesis.split()), label))
         pairs = sorted(found)
         if not pairs:

@@ -11,7 +11,6 @@ from torch import Tensor, nn
 from torch.utils.data import TensorDataset
 
 from nesy.datasets import read_images
-from nesy.datasets.folders import image_files
 from nesy.logic import NesyError
 from nesy.models import Backbone
 from nesy.runs.fingerprints import Fingerprint
@@ -20,6 +19,7 @@ from nesy.starvation.config import Config
 from nesy.starvation.pretrained import ImageClassifier
 from nesy.starvation.spurious_cues.base import Source
 from nesy.starvation.spurious_cues.planting import Labelled, with_cues
+from nesy.tables.image_files import image_files
 from nesy.training.freezing import encode
 from nesy.training.input_encoders import pretrained
 

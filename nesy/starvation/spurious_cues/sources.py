@@ -1,12 +1,12 @@
 """Opening the data of a vision or language task, or a user's table."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from nesy.logic.errors import NesyError, check_choice
-from nesy.runs.writing import Folder
+from nesy.runs.writing import Folder, make_room
 from nesy.starvation.spurious_cues.base import Source
 from nesy.starvation.spurious_cues.celeba import Faces
 from nesy.starvation.spurious_cues.digits import Digits
@@ -38,7 +38,9 @@ def open_source(task: str, data: Folder | None, counterexamples: bool = False) -
     return read(path)
 
 
-def names_a_task(task: Any, label: str | None, cue: str | None, options: TableOptions) -> bool:
+def names_a_task(
+    task: Any, label: str | None, cue: str | Sequence[str] | None, options: TableOptions
+) -> bool:
     """False for a table. A task refuses the options that only a table takes."""
     if unknown := options.keys() - TableOptions.__annotations__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -59,16 +61,20 @@ def names_a_task(task: Any, label: str | None, cue: str | None, options: TableOp
 def open_table(
     table: Any,
     label: str | None,
-    cue: str | None,
+    cue: str | Sequence[str] | None,
     progress: bool,
     for_tasks: Mapping[str, Any],
     options: TableOptions,
+    out: Folder | None,
 ) -> GroupedTable:
-    """Refuse any of the settings `for_tasks` that is set."""
+    """Refuse any of the settings `for_tasks` that is set, and an `out` that holds the table."""
     if label is None or cue is None:
         raise NesyError("a table needs --label and --cue, or label= and cue=: two of its columns")
     _refuse(for_tasks, "a named task, and not for a table")
-    return GroupedTable.read(table, label, cue, progress, **options)
+    source = GroupedTable.read(table, label, cue, progress, options)
+    if out is not None and (listing := Path(out, "runs.csv")).exists():
+        make_room(listing, source.schema.table.files)
+    return source
 
 
 def _refuse(settings: Mapping[str, Any], what: str) -> None:

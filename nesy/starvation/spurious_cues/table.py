@@ -1,29 +1,35 @@
-"""A user's table, in which one column is the label and another the cue."""
+"""A user's table, in which one column is the label and others are cues."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self, TypedDict, final
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nesy.datasets.categories import MISSING, Categories
-from nesy.datasets.inputs import InputColumns, Inputs, contents
-from nesy.datasets.layouts import TEXT_NAMES
-from nesy.datasets.metadata import Metadata, read_metadata
+from nesy.datasets.images import Images
+from nesy.datasets.packed import Packed, Part, digests_of
+from nesy.datasets.table_inputs import read_inputs
+from nesy.datasets.ties import copies_in
 from nesy.logic import NesyError
-from nesy.logic.readers.cells import as_number
-from nesy.logic.readers.sheets import Sheet
-from nesy.logic.readers.splits import SPLIT_NAMES, read_splits
+from nesy.logic.errors import check_share
+from nesy.logic.labels import UNKNOWN
 from nesy.runs.fingerprints import Fingerprint
 from nesy.starvation.batches import Chosen, Examples, Held
 from nesy.starvation.config import Config
-from nesy.starvation.run import UNKNOWN
+from nesy.starvation.run import BLANK
 from nesy.starvation.selection import apportion
-from nesy.starvation.spurious_cues.base import POOL, TEST, VALIDATION, Source
-from nesy.starvation.spurious_cues.classifiers import Classifier
-from nesy.starvation.spurious_cues.holdout import hold_out
+from nesy.starvation.spurious_cues.base import POOL, TEST, VALIDATION, Grouped, Source
+from nesy.tables import splitting
+from nesy.tables.categories import Categories
+from nesy.tables.schema import Choices, Schema
+from nesy.training.class_predictor import ClassPredictor
+from nesy.training.classifiers import Classifier
+from nesy.training.input_encoders import contents_of
+from nesy.training.saving import AboutClassifier
 
 MOST_GROUPS = 200
 LEAST_EPOCHS, LEAST_STEPS = 5, 600
@@ -33,8 +39,14 @@ _SAMPLE = 4096
 
 
 class TableOptions(TypedDict, total=False):
-    """Where a table's inputs are, and what reads them."""
+    """How a table is split, where its inputs are, and what reads them."""
 
+    split: str | None
+    """The column of splits, or `none`. By default, any that holds train and test."""
+    unit: str | None
+    """The column whose rows stay on one side, or `none`. By default, an id that repeats."""
+    threshold: float | None
+    """Cuts labels and cues that are shares."""
     features: str | Sequence[str] | None
     """Columns of numbers, as in `"f*"`, `"x,y"` or `["x", "y"]`."""
     input: str | None
@@ -47,136 +59,178 @@ class TableOptions(TypedDict, total=False):
     image_size: int | None
 
 
-@final
-@dataclass(frozen=True, eq=False, kw_only=True)
-class GroupedTable(Source):
-    """Its items are the rows that can be used. Each group keeps the share that it has there."""
+def choices_of(label: str, cue: str | Sequence[str] | None, options: TableOptions) -> Choices:
+    features = options.get("features")
+    return Choices(
+        label,
+        cue,
+        features=features if features is None or isinstance(features, str) else ",".join(features),
+        input=options.get("input"),
+        split=options.get("split"),
+        unit=options.get("unit"),
+    )
 
-    metadata: Metadata
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GroupedRows(Grouped):
+    """A table's labels and cues. `cue_values` has the values of each cue, one cue after another.
+
+    A row is in one group for each cue. A remedy needs it in only one, and `cues` gives the rarest.
+    """
+
+    schema: Schema
     label: Categories
-    wanted: tuple[int, ...]
-    """The splits that the table lacks, which each seed holds out of its training rows."""
-    inputs: Inputs
-    classifier: Classifier
+    every_cue: Tensor
+    """Each row's indices in `cue_values`, shape (rows, cues)."""
 
     @classmethod
-    def rows(cls, table: Any, label: str, cue: str | None, *others: str, whole: bool) -> Self:
-        """The labels, the cues and the splits, with no inputs yet. `others` must be there too."""
-        required = [name for name in (label, cue, *others) if name is not None]
-        metadata = read_metadata(table, required, TEXT_NAMES, whole=whole)
-        sheet = metadata.sheet
-        if cue is not None and sheet.column(cue) == sheet.column(label):
-            raise NesyError(f"the label and the cue must be two columns, and both are {label}")
-        split = sheet.column(*SPLIT_NAMES)
-        splits = torch.tensor([POOL] * len(sheet) if split is None else read_splits(sheet, split))
-        labels = Categories.read(sheet, label)
-        cues = Categories("", ("",), torch.zeros_like(splits), ())
-        cues = cues if cue is None else Categories.read(sheet, cue)
-        _check_values(labels, cues)
-        if "-1" in labels.values:
-            _check_not_hidden(labels.indices == labels.values.index("-1"), splits, sheet)
-        unlabelled, uncued = labels.indices == MISSING, cues.indices == MISSING
-        untestable = uncued & ~unlabelled & (splits != POOL)
-        kept = ~(unlabelled | untestable)
-        notes = [
-            *labels.notes,
-            *cues.notes,
-            *_rows(sheet, unlabelled, f"Rows left out, as {labels.column} is blank"),
-            *_rows(sheet, untestable, f"Held-out rows left out, as {cues.column} is blank"),
-            *_rows(sheet, uncued & kept, f"Rows that only train, as {cues.column} is blank"),
-        ]
-        lacking = {TEST, VALIDATION} - {*splits[kept].tolist()}
-        rows = kept.nonzero().flatten()
-        return cls(
-            *(f"{sheet.path.name or sheet.path}, {len(rows):,} rows", None, range(len(rows))),
-            *(labels.indices[rows], cues.indices.where(~uncued, len(cues.values))[rows]),
-            splits[rows],
-            classes=labels.values,
-            cue=cues.column,
-            cue_values=cues.values + (UNKNOWN,) * bool((uncued & kept).any()),
-            notes=tuple(notes),
-            metadata=replace(metadata, sheet=sheet.only_rows(rows.tolist())),
-            label=labels,
-            wanted=tuple(lacking),
-            inputs=Inputs([], torch.arange(len(rows))),
-            classifier=Classifier("features"),
+    def of(cls, schema: Schema, threshold: float | None) -> "GroupedRows":
+        table = schema.table
+        columns = [Categories.read(table, column) for column in (*schema.label, *schema.cues)]
+        if threshold is not None:
+            check_share("the threshold", threshold)
+            if not any(column.holds_shares for column in columns):
+                raise NesyError("a threshold cuts shares, and neither the label nor a cue has any")
+        label, *cues = (column.cut(threshold) for column in columns)
+        _check(schema, label, cues)
+        labelled = label.indices != UNKNOWN
+        notes = [note for column in (label, *cues) for note in column.notes]
+        notes += table.counted(~labelled, f"Rows left out, as {label.column} is blank")
+        pairs: list[tuple[str, str]] = []
+        indices = []
+        for cue in cues or [Categories("", ("",), np.zeros(len(table), int))]:
+            blank = labelled & (cue.indices == UNKNOWN)
+            indices.append(len(pairs) + np.where(blank, len(cue.values), cue.indices.clip(0)))
+            pairs += [(cue.column, value) for value in cue.values + (BLANK,) * bool(blank.any())]
+            notes += table.counted(blank, f"Rows in a group of their own, as {cue.column} is blank")
+        labels = torch.from_numpy(label.indices.clip(0))
+        every_cue = torch.from_numpy(np.stack(indices, 1))
+        groups = len(pairs) * labels[:, None] + every_cue
+        sizes = (
+            groups[labelled & (schema.sides == POOL)]
+            .flatten()
+            .bincount(minlength=int(groups.max()) + 1)
         )
+        # A blank says least of a row, so it comes last.
+        is_blank = torch.tensor([value == BLANK for _, value in pairs])
+        rarest = (sizes[groups] + len(table) * is_blank[every_cue]).argmin(1, keepdim=True)
+        return GroupedRows(
+            description=f"{Path(table.name).name or table.name}, {labelled.sum():,} rows",
+            checksum=None,
+            items=range(len(table)),
+            labels=labels,
+            cues=every_cue.gather(1, rarest)[:, 0],
+            splits=torch.from_numpy(np.where(labelled, schema.sides, splitting.LEFT_OUT)),
+            classes=label.values,
+            cue=" or ".join(schema.cues),
+            cue_values=tuple(value for _, value in pairs),
+            cue_columns=tuple(column for column, _ in pairs),
+            notes=tuple(notes),
+            schema=schema,
+            label=label,
+            every_cue=every_cue,
+        )
+
+    @property
+    def memberships(self) -> Tensor:
+        return len(self.cue_values) * self.labels[:, None] + self.every_cue
+
+    @property
+    def cued_rows(self) -> Tensor:
+        """For each row, whether it gives some cue."""
+        return torch.tensor([value != BLANK for value in self.cue_values])[self.cues]
+
+    @property
+    def names(self) -> list[str]:
+        labels = [f"{self.label.column} = {name}" for name in self.classes]
+        pairs = zip(self.cue_columns, self.cue_values, strict=True)
+        cues = [f", {column} = {value}" if column else "" for column, value in pairs]
+        return [label + cue for label in labels for cue in cues]
+
+    @property
+    def breaking(self) -> list[bool]:
+        """The groups that are rarer in training than if the cue told nothing of the label."""
+        counts = torch.tensor(self.members(self.indices(POOL))).view(len(self.classes), -1)
+        rare = counts * counts.sum() < counts.sum(1, keepdim=True) * counts.sum(0)
+        return rare.flatten().tolist()
+
+
+@final
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GroupedTable(GroupedRows, Source):
+    """Rows with their inputs. Each group keeps the share that it has in the table."""
+
+    images: Images
+    """Its `pixels` are the pool of inputs, of whatever kind."""
+    inputs: Tensor
+    """Each row's index in that pool."""
+    classifier: Classifier
+    validates: bool = True
+    """Whether rows are held out for validation, where the table has none."""
 
     @classmethod
     def read(
         cls,
         table: Any,
         label: str,
-        cue: str | None,
+        cue: str | Sequence[str] | None,
         progress: bool,
-        whole: bool = False,
-        *,
-        features: str | Sequence[str] | None = None,
-        input: str | None = None,
-        encoder: Any = None,
-        model: Any = None,
-        finetune: bool = False,
-        image_size: int | None = None,
+        options: TableOptions,
     ) -> Self:
-        """The rows with their inputs. With `whole`, the metadata has every column."""
-        found = cls.rows(table, label, cue, *filter(None, [input]), whole=whole or bool(features))
-        sheet = found.metadata.sheet
-        if not len(found.indices(POOL)):
-            raise NesyError(f"{sheet.path} has no rows for training: see its column of splits")
-        features = features if features is None or isinstance(features, str) else ",".join(features)
-        columns = InputColumns.find(sheet, features, input, [label, *SPLIT_NAMES])
-        classifier = Classifier(columns.kind, encoder, model, finetune)
-        numbers = [as_number(name) for name in found.classes]
-        answers = torch.tensor([math.nan if n is None else float(n) for n in numbers])[found.labels]
-        side = classifier.side if image_size is None else image_size
-        inputs = columns.read(found.metadata, {"the label": answers}, side, progress)
-        code = [classifier.encoder, model]
-        checksum = Fingerprint([contents(inputs), found.groups, found.splits, code]).digest
-        held = inputs.indices[found.indices(TEST)]
-        leaked = torch.zeros_like(found.splits, dtype=torch.bool)
-        leaked[found.indices(TEST)] = torch.isin(held, inputs.indices[found.indices(POOL)])
-        notes = (
-            f"Read {columns.note}.",
-            *found.notes,
-            *_rows(sheet, leaked, "Test rows whose input is in a training row too"),
-            *inputs.notes,
-            *classifier.notes(inputs, found.classes),
+        schema = Schema.infer(table, None, choices := choices_of(label, cue, options))
+        schema = schema.with_inputs([schema.finder.lone(choices.features, choices.input)])
+        rows = GroupedRows.of(schema, options.get("threshold"))
+        kind = schema.inputs[0].kind
+        classifier = Classifier(
+            kind, options.get("encoder"), options.get("model"), bool(options.get("finetune"))
         )
-        changes = {"inputs": inputs, "classifier": classifier, "library": classifier.library}
-        return replace(found, checksum=checksum, notes=notes, **changes)  # type: ignore[arg-type]
+        size = options.get("image_size")
+        if size is not None and kind != "images":
+            raise NesyError(f"an image size is for images, and this table's inputs are {kind}")
+        size = classifier.side if size is None else size
+        answers = {"the label": torch.from_numpy(rows.label.indices)}
+        images, indices = read_inputs(
+            schema.table, schema.inputs, answers=answers, size=size, progress=progress
+        )
+        part = _part(images)
+        notes = [*schema.notes, *rows.notes, *images.notes, *classifier.cut_texts(part)]
+        if kind == "images" and not classifier.library:
+            notes.append(
+                f"Images are resized to {size} pixels a side (see --image-size). "
+                "For photographs, give a pretrained encoder, as in --encoder resnet18."
+            )
+        if classifier.model is not None:
+            notes.append(f"The model's logits stand for, in order: {', '.join(rows.classes)}.")
+        data = [b"".join(digests_of(part)), indices, rows.memberships, rows.names, rows.splits]
+        data.append(torch.from_numpy(splitting.ties_in(schema)))
+        code = [classifier.encoder, contents_of(classifier.encoder), classifier.model]
+        fields: dict[str, Any] = vars(rows) | {"notes": tuple(notes), "library": classifier.library}
+        fields["checksum"] = Fingerprint([data, code]).digest
+        return cls(**fields, images=images, inputs=indices[:, 0], classifier=classifier)
 
     def split(self, seed: int) -> Self:
-        if not self.wanted:
-            return self
-        groups, wanted = self.groups.where(self.cued_rows, -1), list(self.wanted)
-        splits = hold_out(self.splits, groups, self.inputs.indices, wanted, seed)
-        names = (("validation", VALIDATION), ("test", TEST))
-        lacking = " and ".join(f"a fifth for {name}" for name, split in names if split in wanted)
-        note = f"Each seed holds out some of each group's training rows: {lacking}."
-        if self.metadata.sheet.column(*SPLIT_NAMES) is None:
-            note = f"No column is named split, so every row counts as training. {note}"
-        found = replace(self, splits=splits, wanted=(), notes=(*self.notes, note))
-        if not all(len(found.indices(split)) for split in (POOL, *wanted)):
-            raise NesyError(f"{self.description}: these are too few to train on and to hold out")
-        return found
-
-    @property
-    def cued_rows(self) -> Tensor:
-        """For each row, whether it gives the cue."""
-        return torch.tensor([value != UNKNOWN for value in self.cue_values])[self.cues]
-
-    @property
-    def names(self) -> list[str]:
-        labels = [f"{self.label.column} = {name}" for name in self.classes]
-        cues = [f", {self.cue} = {value}" if self.cue else "" for value in self.cue_values]
-        return [label + cue for label in labels for cue in cues]
-
-    @property
-    def breaking(self) -> list[bool]:
-        """The groups that are rarer in training than if the cue told nothing of the label."""
-        counts = torch.tensor(self.count(self.indices(POOL))).view(len(self.classes), -1)
-        rare = counts * counts.sum() < counts.sum(1, keepdim=True) * counts.sum(0)
-        return rare.flatten().tolist()
+        labelled = self.splits != splitting.LEFT_OUT
+        strata = (
+            self.groups.where(labelled & self.cued_rows, -1).numpy() if self.validates else None
+        )
+        copies = copies_in(self.images.pixels, self.inputs[:, None])
+        rows = splitting.split(self.schema, seed, copies, strata)
+        splits = torch.from_numpy(rows.sides).where(labelled, splitting.LEFT_OUT)
+        # Remedies go by the worst group of validation, which rows with no cue must not be.
+        uncued = (splits == VALIDATION) & ~self.cued_rows
+        splits[uncued] = splitting.LEFT_OUT
+        notes = [*self.notes, *rows.notes]
+        notes += self.schema.table.counted(
+            uncued.numpy(), "Validation rows left out, as they give no cue"
+        )
+        clusters = torch.from_numpy(splitting.clusters(rows.ties))
+        source = replace(self, splits=splits, clusters=clusters, notes=tuple(notes))
+        for side, name in ((POOL, "train"), (TEST, "test"), (VALIDATION, "validate"))[
+            : 2 + self.validates
+        ]:
+            if not len(source.indices(side)):
+                raise NesyError(f"{self.description}: too few have a label and a cue to {name} on")
+        return source
 
     def quotas(self, config: Config) -> list[int]:
         pool, size = self.count(self.indices(POOL)), config.start or config.size
@@ -199,8 +253,8 @@ class GroupedTable(Source):
         return Config("table", size, None, weights=own.name, finetune=own.finetune, **settings)
 
     def encode(self, config: Config, device: torch.device, progress: bool) -> Examples:
-        pool = self.classifier.encode(self.inputs.pool, device, progress)
-        return Held(pool, self.labels, self.inputs.indices)
+        pool = self.classifier.encode(_part(self.images), device, progress)
+        return Held(pool, self.labels, self.inputs)
 
     def network(self, config: Config, examples: Examples) -> nn.Module:
         training = Chosen(examples, self.indices(POOL))
@@ -209,31 +263,44 @@ class GroupedTable(Source):
         rows = torch.arange(0, len(training), -(-len(training) // (_SAMPLE if vectors else 2)))
         return self.classifier.build(training[rows][0], len(self.classes))
 
+    def predictor(self, model: nn.Module) -> ClassPredictor:
+        """A network that was trained on this table, ready for new rows."""
+        own = self.classifier
+        is_named = isinstance(own.encoder, str)
+        about = AboutClassifier(
+            classes=self.classes,
+            kind=own.kind,
+            columns=self.schema.inputs[0].columns,
+            shape=() if own.kind == "texts" else tuple(self.images.pixels.shape[1:]),
+            scales=dict(self.images.scales),
+            encoder=own.encoder if is_named and (own.library or own.model is None) else None,
+            finetune=own.finetune,
+            own=("model",) * (own.model is not None) + ("encoder",) * (not is_named),
+        )
+        return ClassPredictor(model, own, about)
 
-def _check_values(labels: Categories, cues: Categories) -> None:
-    for column in (labels, cues) if cues.column else (labels,):
+
+def _part(images: Images) -> Part:
+    return images.pixels.parts[0] if isinstance(images.pixels, Packed) else images.pixels
+
+
+def _check(schema: Schema, label: Categories, cues: Sequence[Categories]) -> None:
+    hidden = label.indices == (label.values.index("-1") if "-1" in label.values else UNKNOWN)
+    if hidden.any() and np.array_equal(hidden, schema.sides == TEST):
+        raise NesyError(
+            f"every test row of {schema.table.name} is blank or has -1, which is how Hugging Face "
+            "hides a label. Remove those rows, and others will be tested on."
+        )
+    for column in (label, *cues):
         if len(column.values) < 2:
             raise NesyError(
                 f"the column {column.column} has only the value {column.values[0]!r}, so there are "
                 f"no groups to compare. {' '.join(column.notes)}".strip()
             )
-    if (count := len(labels.values) * len(cues.values)) > MOST_GROUPS:
-        most = max(labels, cues, key=lambda column: len(column.values))
+    count = len(label.values) * max(1, sum(len(cue.values) for cue in cues))
+    if count > MOST_GROUPS:
+        most = max([label, *cues], key=lambda column: len(column.values))
         raise NesyError(
             f"the column {most.column} has {len(most.values):,} values, which makes {count:,} "
             f"groups, and the limit is {MOST_GROUPS}. Put a measurement into a few bins."
         )
-
-
-def _check_not_hidden(minus_one: Tensor, splits: Tensor, sheet: Sheet) -> None:
-    if torch.equal(minus_one, splits == TEST):
-        raise NesyError(
-            f"every test row of {sheet.path} has the label -1, which is how Hugging Face hides a "
-            "label. Remove those rows, and a test split will be held out of the others."
-        )
-
-
-def _rows(sheet: Sheet, marked: Tensor, what: str) -> list[str]:
-    """A note on the marked rows, if there are any."""
-    rows = marked.nonzero().flatten().tolist()
-    return [f"{what}: {len(rows):,}. The first is at {sheet.where(rows[0])}."] if rows else []

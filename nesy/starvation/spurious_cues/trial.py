@@ -1,5 +1,6 @@
 """Runs of one seed, on a vision or language task or on a user's table."""
 
+import copy
 import time
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,7 +18,7 @@ from nesy.starvation.fitting import CHECKS, Fitting
 from nesy.starvation.gaps import validation_notes
 from nesy.starvation.remedies import METHODS
 from nesy.starvation.remedies.trainer import Split, Trainer
-from nesy.starvation.run import UNKNOWN, Group, Point, Run, accuracies, quantiles
+from nesy.starvation.run import BLANK, Group, Point, Run, accuracies, quantiles
 from nesy.starvation.scoring import error_norms
 from nesy.starvation.selection import apportion, check_supply, select
 from nesy.starvation.spurious_cues.base import POOL, TEST, VALIDATION, Source
@@ -45,15 +46,18 @@ class Trial:
     def __call__(self, config: Config) -> Run:
         """Choose the examples, train on them, and test each group."""
         started, source = time.perf_counter(), self.source
-        chosen, tuned = self.choose(config), ""
+        chosen = self.choose(config)
+        tuned, validation = "", None
         with repeatable(config.seed, self.device):
             if config.method is None:
                 model, curve = self._fit(config, chosen)
             else:
-                model, curve, _, tuned = METHODS[config.method].apply(self._trainer(config, chosen))
+                remedy = METHODS[config.method]
+                model, curve, _, tuned, validation = remedy.apply(self._trainer(config, chosen))
             groups = self._groups(model, chosen, TEST, config)
             errors = quantiles(error_norms(*self._predict(model, chosen, config)))
         libraries = [source.library] if config.weights and source.library else []
+        is_kept = config.task == "table" and config.method and config.seed == 0
         return Run(
             *(config, *accuracies(groups)),
             errors=errors,
@@ -65,6 +69,8 @@ class Trial:
             seconds=round(time.perf_counter() - started, 2),
             tuned=tuned,
             notes=source.notes + (self._validation_notes() if config.method else ()),
+            validation=validation,
+            model=copy.deepcopy(model).cpu() if is_kept else None,
         )
 
     def choose(self, config: Config) -> Tensor:
@@ -116,8 +122,14 @@ class Trial:
 
     def _trainer(self, config: Config, chosen: Tensor) -> Trainer:
         source = self.source
+        clusters = torch.arange(len(source.labels)) if source.clusters is None else source.clusters
         training, validation = (
-            Split(Chosen(self.examples, rows), source.labels[rows], source.groups[rows])
+            Split(
+                Chosen(self.examples, rows),
+                source.labels[rows],
+                source.groups[rows],
+                clusters[rows],
+            )
             for rows in (chosen, source.indices(VALIDATION))
         )
         network = partial(source.network, config, self.examples)
@@ -132,10 +144,10 @@ class Trial:
 
     def _validation_notes(self) -> tuple[str, ...]:
         source = self.source
-        counts = source.count(source.indices(VALIDATION))
+        counts = source.members(source.indices(VALIDATION))
         cues = source.cue_values * len(source.classes)
         groups = zip(source.names, counts, cues, strict=True)
-        return tuple(validation_notes({name: n for name, n, cue in groups if cue != UNKNOWN}))
+        return tuple(validation_notes({name: n for name, n, cue in groups if cue != BLANK}))
 
     def _checkpoint(self, key: object) -> Checkpoint | None:
         return Checkpoint(self.checkpoints, key) if self.checkpoints else None

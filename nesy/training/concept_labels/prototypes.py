@@ -12,9 +12,9 @@ from torch.optim import Optimizer
 
 from nesy import losses
 from nesy.datasets import ImageTuples
-from nesy.datasets.tuples import UNKNOWN
 from nesy.distributions import ConceptDistribution
 from nesy.distributions.placement import upload
+from nesy.logic.labels import UNKNOWN
 from nesy.logic.layout import input_kinds
 from nesy.models import ConceptModel
 from nesy.runs.devices import without_subnormals

@@ -1,22 +1,25 @@
 """The rows of a user's table whose concepts are worth labelling next."""
 
 from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 
-from nesy.datasets.arrays import is_archive
-from nesy.datasets.tables import read_table
+from nesy.datasets.tables import table_splits, with_inputs
 from nesy.logic import NesyError
 from nesy.logic.errors import check_whole, short
 from nesy.logic.report import counted
-from nesy.runs.writing import Folder
+from nesy.tables.reading import TableSource
+from nesy.tables.sides import TRAIN
+from nesy.tables.splitting import Split
+from nesy.tables.table import FIRST_LINE, Table
+from nesy.training.class_predictor import ClassPredictor
 from nesy.training.concept_labels.active_learning import doubts
 from nesy.training.concept_labels.cluster_values import as_marginals
 from nesy.training.concept_labels.clusters import can_cluster, cluster, recording_features
 from nesy.training.concept_labels.supervision import labelled_inputs
 from nesy.training.predictor import Predictor
+from nesy.training.sources import as_source, choices_of
 
 _ENOUGH = 100
 """Examples for each value, below which clusters are not to be relied on."""
@@ -27,6 +30,7 @@ class Question:
     """One input of one row."""
 
     line: int
+    """In the table's file, or in the CSV that a DataFrame would make."""
     image: str | None
     """Its path, as the table has it. None for features."""
     columns: tuple[str, ...]
@@ -36,11 +40,14 @@ class Question:
     reason: str
     text: str | None = None
     """The input, if it is a text."""
+    row: int | None = None
+    """In a DataFrame, the row's position from 0."""
 
     @property
     def where(self) -> str:
         shown = f'"{short(self.text, 60)}"' if self.text else self.image
-        return f"Line {self.line}, {shown}" if shown else f"Line {self.line}"
+        at = f"Line {self.line}" if self.row is None else f"Row {self.row}"
+        return f"{at}, {shown}" if shown else at
 
 
 @dataclass(frozen=True, repr=False)
@@ -79,35 +86,51 @@ class Questions:
 
 
 def next_labels(
-    predictor: Predictor, table: Folder, count: int = 10, *, progress: bool = False
+    predictor: Predictor | ClassPredictor,
+    table: TableSource,
+    count: int = 10,
+    *,
+    split: str | None = None,
+    unit: str | None = None,
+    progress: bool = False,
 ) -> Questions:
     """The `count` inputs to label next, in the table that `predictor` was trained on.
 
-    They are all in its training split, so a run with the same seed can use every answer.
+    They are all in its training split, so a run with the same seed can use every answer. `split`
+    and `unit` are the model's own, unless those columns have other names by now.
     """
     check_whole("the number of labels", count, 1)
-    config, program, path = predictor.config, predictor.config.program, Path(table).expanduser()
-    if is_archive(path) or path.is_dir():
-        raise NesyError(f"{path} has no lines to label. Give the table that the model trained on.")
+    if not isinstance(predictor, Predictor):
+        raise NesyError("a model from groups has no concepts to label")
+    config, program = predictor.config, predictor.config.program
+    settings = vars(config) | {"split": split or config.split, "unit": unit or config.unit}
+    table = as_source(program, table, settings)
+    if not isinstance(table, Table):
+        raise NesyError(
+            "this data has no lines to label. Give the table that the model trained on."
+        )
     if config.validation or config.size:
         raise NesyError(
             "this model trained on only a part of its table, so an answer might go unused. "
             "Train it without --size and --validation."
         )
-    columns = config.features, config.label, bool(predictor.media)
-    read = read_table(program, path, config.side, config.seed, progress, *columns)
-    examples, blocks = read.splits.train, [list(block) for block in program.inputs.values()]
+    _, schema = with_inputs(table, program, choices_of(settings))
+    splits = table_splits(
+        program, schema, config.side, config.seed, progress, bool(predictor.media)
+    )
+    examples, blocks = splits.train, [list(block) for block in program.inputs.values()]
+    training_rows = (cast(Split, splits.rows).sides == TRAIN).nonzero()[0].tolist()
     with recording_features(predictor.model) as features:
-        readings = predictor.predict(path, progress=progress)
-    marginals = readings.marginals[read.training_rows]
+        readings = predictor.predict(schema, progress=progress)
+    marginals = readings.marginals[training_rows]
     if clustered := can_cluster(config) and len(examples) >= _ENOUGH * max(program.sizes):
-        clusters = cluster(config, torch.cat(features)[read.training_rows], examples.labels)
+        clusters = cluster(config, torch.cat(features)[training_rows], examples.labels)
         marginals = as_marginals(program, clusters, examples, examples)
     known = torch.stack([(examples.worlds[:, block] >= 0).any(1) for block in blocks], 1)
 
     questions = []
     for doubt in doubts(config, examples, marginals, known)[:count]:
-        row, label = read.training_rows[doubt.row], program.labels[examples.labels[doubt.row]]
+        row, label = training_rows[doubt.row], program.labels[examples.labels[doubt.row]]
         concepts = [program.concepts[i] for i in blocks[doubt.place]]
         reason = (
             "No labelled input is read that way."
@@ -118,12 +141,15 @@ def next_labels(
         is_text = bool(readings.kinds) and readings.kinds[doubt.place] == "texts"
         questions.append(
             Question(
-                line=read.sheet.lines[row],
+                line=int(table.lines[row]),
                 image=None if is_text else shown,
-                columns=tuple(read.true_columns[i] for i in blocks[doubt.place]),
+                columns=tuple(
+                    schema.truths[i] or f"{program.names[i]}_true" for i in blocks[doubt.place]
+                ),
                 reading=tuple(c.spell(v) for c, v in zip(concepts, doubt.reading, strict=True)),
                 reason=reason,
                 text=shown if is_text else None,
+                row=None if table.files else int(table.lines[row]) - FIRST_LINE,
             )
         )
     return Questions(tuple(questions), labelled_inputs(program, examples), clustered)

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from nesy.datasets import ImageTuples
-from nesy.datasets.tuples import UNKNOWN
 from nesy.logic import NesyError, Program, analyse
+from nesy.logic.labels import UNKNOWN
 from nesy.logic.layout import input_kinds
 from nesy.training.concept_labels.active_learning import doubts, in_turn
 from nesy.training.config import Config

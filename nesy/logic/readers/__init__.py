@@ -1,1 +1,0 @@
-"""Programs and supports from users' files."""

@@ -1,5 +1,0 @@
-"""ProbLog and DeepProbLog programs. Such a file is code, as Prolog can load Python."""
-
-from nesy.logic.readers.prolog.reader import is_prolog, read_prolog
-
-__all__ = ["is_prolog", "read_prolog"]

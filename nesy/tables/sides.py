@@ -1,0 +1,183 @@
+"""The columns that say which rows are for training, and which rows belong together."""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import partial
+
+import numpy as np
+
+from nesy.logic.errors import NesyError
+from nesy.logic.spelling import as_integer, as_number, folded, shown, unquoted
+from nesy.tables.names import SPLIT_NAMES
+from nesy.tables.table import Array, Table
+from nesy.tables.values import is_blank
+
+TRAIN, VALIDATION, TEST = 0, 1, 2
+"""Waterbirds and CelebA number their splits so."""
+
+SIDE_NAMES = ("train", "val", "test")
+
+NONE = "none"
+"""In place of a column's name, it says that the table has no split, or no unit."""
+
+_WORDS = r"(?:(train(?:ing)?)|(val|valid|validation|dev|eval)|(test(?:ing)?|hold_?out|held_?out))"
+_SIDE = re.compile(rf"(?:(?:id|ood)_)?{_WORDS}(?:_(?:id|ood|set|split|(?:mis)?matched))?")
+_FLAG = re.compile(
+    rf"(?=(?:is|in|for)|.*(?:flag|set|mask)$)(?:(?:is|in|for)_?)?{_WORDS}(?:_?[a-z]+)?"
+)
+_PERSON = "patient|subject|speaker|participant|person|user|author|writer|customer|student"
+_UNIT = re.compile(rf"(?:.*_)?(?:(?:{_PERSON})(?:_?(?:id|no|nr|number|name))?|id|uid|uuid|pid)")
+
+
+def side_named(word: str, pattern: re.Pattern[str] = _SIDE) -> int | None:
+    match = pattern.fullmatch(_snake_case(unquoted(word)))
+    return match.lastindex - 1 if match and match.lastindex else None
+
+
+def split_columns(table: Table, named: str | None = None, taken: Collection[str] = ()) -> list[str]:
+    """The column that is `named`, or else each that holds names of splits or is a flag for one."""
+    if named is not None:
+        return [] if named.casefold() == NONE else [table.column(named)]
+    columns = []
+    for column, dtype in table.frame.dtypes.items():
+        name = _snake_case(column := str(column))
+        if column in taken:
+            continue
+        if name in SPLIT_NAMES:
+            is_split = any(table.spellings(column))
+        elif _FLAG.fullmatch(name):
+            is_split = _numbers(table, column) in ({0, 1}, {0}, {1})
+        elif not set(SPLIT_NAMES).isdisjoint(name.split("_")) and _numbers(table, column) <= {
+            0,
+            1,
+            2,
+        }:
+            is_split = len(table.spellings(column)) > 1
+        else:
+            is_split = dtype.kind == "O" and _names_sides(table, column)
+        if is_split:
+            columns.append(column)
+    return columns
+
+
+def read_sides(table: Table, columns: Sequence[str]) -> Array:
+    """Each row's split. With no column, every row is for training."""
+    allowed = np.ones((len(table), 3), bool)
+    for column in columns:
+        allowed &= _allowed(table, column)
+    if not (agreed := allowed.any(1)).all():
+        raise table.fault(
+            int(agreed.argmin()),
+            f"the columns {' and '.join(columns)} disagree on this row's split. "
+            "Name the one to follow with --split.",
+        )
+    # A row that a flag only keeps out of training is for testing.
+    preferred = [TRAIN, TEST, VALIDATION]
+    return np.asarray(np.take(preferred, allowed[:, preferred].argmax(1)), np.int8)
+
+
+def unit_column(
+    table: Table, named: str | None, taken: Collection[str], sides: Array
+) -> str | None:
+    """The column that is `named`, or else an id that repeats. Of nested ids, it is the widest."""
+    if named is not None:
+        return None if named.casefold() == NONE else table.column(named)
+    candidates = {}
+    for column in table.columns:
+        name = _snake_case(column)
+        if column in taken or not _UNIT.fullmatch(name):
+            continue
+        units = read_units(table, column)
+        # Tables that were joined may each count their rows from 0.
+        within = units if re.search(_PERSON, name) else 3 * units + sides
+        repeats = len(np.unique(units)) > 1 and len(np.unique(within)) < len(table)
+        if repeats and not any(_is_code_of(table, other, units, name) for other in taken):
+            candidates[column] = units
+    widest = min(candidates, key=lambda column: len(np.unique(candidates[column])), default=None)
+    for column, units in candidates.items():
+        if widest and not _decides(units, candidates[widest]):
+            raise table.header_fault(
+                f"both {widest} and {column} repeat, and either may be what must stay on one side "
+                "of the split. Name it with --unit, or say --unit none."
+            )
+    return widest
+
+
+def read_units(table: Table, column: str) -> Array:
+    """A number for each row's unit. A row with a blank is a unit of its own."""
+    numbers: dict[object, int] = {}
+
+    def number(cell: str) -> int:
+        key = folded(cell) if as_number(cell) is None else as_number(cell)
+        return -1 if is_blank(cell) else numbers.setdefault(key, len(numbers))
+
+    units = table.read(column, number)
+    return np.where(units < 0, len(numbers) + np.arange(len(table)), units)
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"[\s.-]+|(?<=[a-z])(?=[A-Z])", "_", name.strip()).casefold()
+
+
+def _numbers(table: Table, column: str) -> set[int | None]:
+    return {as_integer(cell) for cell in table.spellings(column) if cell}
+
+
+def _names_sides(table: Table, column: str) -> bool:
+    """Most rows must name a split. A slip in the others is then refused, and not passed over."""
+    sample = set(table.sample(column))
+    if sample and all(side_named(cell) is None for cell in sample):
+        return False
+    sides = table.read(column, lambda cell: -1 if side_named(cell) is None else side_named(cell))
+    named = set(np.unique(sides)) - {-1}
+    return len(named) > 1 and 2 * int((sides >= 0).sum()) > len(sides)
+
+
+def _allowed(table: Table, column: str) -> Array:
+    """The splits that each row may be in, going by one column: (rows, 3)."""
+    numbers = _numbers(table, column)
+    name = _snake_case(column)
+    flagged = side_named(name, _FLAG) if _FLAG.fullmatch(name) else side_named(name)
+    if flagged is not None and numbers <= {0, 1}:
+        return table.read(column, partial(_flag, column, flagged), bool)
+    is_numbered = None not in numbers
+    sides = table.read(column, partial(_side, column, is_numbered))
+    if is_numbered and len(numbers) == 2:
+        raise table.header_fault(
+            f"the column {column} has only {sides.min()} and {sides.max()}, which does not say "
+            "which rows are for training. Write train, val and test there, or 0, 1 and 2."
+        )
+    return np.eye(3, dtype=bool)[sides]
+
+
+def _flag(column: str, side: int, cell: str) -> list[bool]:
+    if as_integer(cell) is None:
+        raise NesyError(f"{column} is 1 or 0, or true or false, not {shown(cell)}")
+    if not as_integer(cell):
+        return [other != side for other in range(3)]
+    # Validation rows may have been cut from the training set.
+    return [side == TRAIN, side != TEST, side == TEST]
+
+
+def _side(column: str, is_numbered: bool, cell: str) -> int:
+    side = as_integer(cell) if is_numbered else side_named(cell)
+    if side is None or side not in (TRAIN, VALIDATION, TEST):
+        raise NesyError(
+            f"a split is train, val or test, or 0, 1 or 2, not {shown(cell)}. If the column "
+            f"{column} is no split, name another with --split, or say --split none."
+        )
+    return side
+
+
+def _is_code_of(table: Table, other: str, units: Array, name: str) -> bool:
+    """Does an id such as `class_id` only number the values of a column that is read?"""
+    if re.search(_PERSON, name):
+        return False
+    codes = table.coded(other)[0]
+    return _decides(units, codes) and _decides(codes, units)
+
+
+def _decides(first: Array, second: Array) -> bool:
+    """Do rows that agree in `first` always agree in `second`?"""
+    _, rows, indices = np.unique(first, return_index=True, return_inverse=True)
+    return bool((second[rows][indices] == second).all())

@@ -1,0 +1,76 @@
+"""Examples for a trained model, from a table or typed out, as the schema of a table."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from nesy.logic import NesyError, Program
+from nesy.tables.inputs import Input, column_names_of
+from nesy.tables.reading import from_frame, read_table
+from nesy.tables.schema import Choices, Schema
+from nesy.tables.sides import SIDE_NAMES
+
+
+def new_examples(
+    source: Any, program: Program | None, trained_on: Sequence[Input], choices: Choices
+) -> Schema:
+    """`trained_on` has each input's kind, with its columns if the model must have those."""
+    if isinstance(source, Schema):
+        return source
+    usual = column_names_of(program)
+    wanted = [
+        Input(kind, own or (names[0],))
+        for (kind, own), names in zip(trained_on, usual, strict=True)
+    ]
+    if isinstance(source, list | tuple):
+        table = from_frame(_typed(source, wanted), "the examples")
+        return Schema.infer(table, None, Choices(split="none", unit="none")).with_inputs(wanted)
+    choices = replace(choices, features=",".join(chain(*(own for _, own in trained_on))))
+    table = read_table(source, choices.expected(program), as_text=program is None)
+    schema = Schema.infer(table, program, choices)
+    inputs = []
+    for (kind, own), names in zip(trained_on, usual, strict=True):
+        inputs.append(schema.finder.like([*own, *names], kind, own))
+    return schema.with_inputs(inputs)
+
+
+def carried(schema: Schema) -> dict[str, list[str]]:
+    """The split and the unit, which go along with predictions so that an audit can keep to them."""
+    columns = {}
+    if schema.split:
+        columns["split"] = [SIDE_NAMES[side] for side in schema.sides]
+    if schema.unit:
+        columns["unit_id"] = schema.table.cells(schema.unit)
+    return columns
+
+
+def _typed(examples: Sequence[Any], inputs: Sequence[Input]) -> Any:
+    import pandas as pd
+
+    if any(isinstance(first, str | os.PathLike) for first in examples):
+        examples = [examples] if inputs[1:] else [[example] for example in examples]
+    rows = []
+    for example in examples or [None]:
+        if not isinstance(example, list | tuple) or len(example) != len(inputs):
+            wanted = ", ".join(f"{columns[0]} ({kind})" for kind, columns in inputs)
+            raise NesyError(
+                f"each example needs one path, text or list of features for each of {wanted}"
+            )
+        rows.append(list(chain(*map(_cells, example, inputs))))
+    return pd.DataFrame(rows, columns=[name for _, columns in inputs for name in columns])
+
+
+def _cells(given: Any, wanted: Input) -> list[Any]:
+    kind, columns = wanted
+    if kind != "features":
+        if not isinstance(given, str | os.PathLike):
+            raise NesyError(f"{columns[0]} takes {kind}, and not {given!r}")
+        return [os.fspath(given)]
+    numbers = given.split(",") if isinstance(given, str) else np.ravel(given).tolist()
+    if len(numbers) != len(columns):
+        raise NesyError(f"expected a number for each of the features {', '.join(columns[:12])}")
+    return numbers
