@@ -38,6 +38,7 @@ parts:
   - caption: Reference
     chapters:
       - file: reference/guide
+      - file: reference/tables
       - file: reference/data
       - file: reference/audit
       - file: reference/groups

@@ -106,10 +106,13 @@ def with_truth(evidence: Evidence, program: Program, worlds: Any, labels: Any) -
     if worlds is not None:
         if (worlds := _tensor("worlds", worlds)).shape != shape:
             raise NesyError(f"the true concepts must have shape {shape}, not {(*worlds.shape,)}")
+        if max(program.sizes) == 2 and worlds.unique().tolist() == [UNKNOWN, 1]:
+            raise NesyError(
+                "the true concepts are only -1 and 1, and -1 may mean false or unknown. Write 0 "
+                "for false, or NaN for unknown."
+            )
         worlds = check_indices("true value", worlds.nan_to_num(UNKNOWN), program.sizes, UNKNOWN, "")
-        signed = max(program.sizes) == 2 and worlds.unique().tolist() == [UNKNOWN, 1]
-        notes = (*evidence.notes, *["A true value of -1 is unknown. Write 0 for false."] * signed)
-        evidence = replace(without(evidence, "true concepts"), worlds=worlds, notes=notes)
+        evidence = replace(without(evidence, "true concepts"), worlds=worlds)
     if labels is not None:
         if (labels := _tensor("labels", labels)).shape != shape[:1]:
             raise NesyError(f"labels must have shape {shape[:1]}, not {(*labels.shape,)}")

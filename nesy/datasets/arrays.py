@@ -4,6 +4,7 @@ import math
 import os
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,11 @@ from torch import Tensor
 
 from nesy.datasets.checks import answers_of, check_no_answers
 from nesy.datasets.splits import Splits
-from nesy.datasets.tensors import tensor_splits
+from nesy.datasets.tensors import split_tensors
 from nesy.logic import NesyError, Program
 from nesy.logic.program import SCENE
+from nesy.tables.reading import from_frame
+from nesy.tables.schema import Choices, Schema
 
 
 def is_archive(path: Path) -> bool:
@@ -28,7 +31,7 @@ def array_file(program: Program, file: str | os.PathLike[str], *, seed: int = 0)
     """The examples of an .npz, with about a fifth held out.
 
     It has an array for each input, or one named `inputs`, and `labels` and perhaps `worlds`. Those
-    are as for `tensor_splits`.
+    are as for `tensor_splits`. Other arrays may give a split or a unit, as a table's columns do.
     """
     path = Path(file).expanduser()
     arrays = read_arrays(path)
@@ -36,19 +39,35 @@ def array_file(program: Program, file: str | os.PathLike[str], *, seed: int = 0)
     if "labels" not in arrays:
         raise NesyError(f"{path} has no array named labels. It holds: {', '.join(arrays)}.")
     answers = [_tensor(arrays[name]) for name in ("labels", "worlds") if name in arrays]
+    used = {"inputs", SCENE, "labels", "worlds", *map(str.casefold, program.inputs)} & arrays.keys()
     try:
-        splits = tensor_splits(program, (inputs, *answers), seed=seed)
+        schema, unread = _beside(path, used, len(inputs))
+        splits = split_tensors(program, (inputs, *answers), seed, schema)
         if len(splits.train.pool.shape) == 2:
             vectors, labels, worlds = splits.train[:]
             names = tuple(f"at index {index}" for index in range(vectors[0].numel()))
             check_no_answers(vectors, names, answers_of(program, labels, worlds))
     except NesyError as error:
         raise NesyError(f"{path}: {error}") from None
-    used = ("inputs", SCENE, "labels", "worlds", *map(str.casefold, program.inputs))
-    with np.load(path) as archive:
-        unread = [name for name in archive.files if name.casefold() not in {*used} & arrays.keys()]
     notes = (*splits.notes, *[f"Arrays not read: {', '.join(unread)}."] * bool(unread))
     return replace(splits, name=f"{path.name}, {len(inputs):,} examples", notes=notes)
+
+
+def _beside(path: Path, used: set[str], count: int) -> tuple[Schema | None, list[str]]:
+    """The other arrays with an entry for each example, as a table, and the names left unread."""
+    import pandas as pd
+
+    columns = {}
+    with np.load(path) as archive:
+        others = [name for name in archive.files if name.casefold() not in used]
+        for name in others:
+            with suppress(ValueError):  # An array of objects could be read only by unpickling it.
+                if (array := archive[name]).shape == (count,):
+                    columns[name] = array.astype(str)
+    if not columns:
+        return None, others
+    schema = Schema.infer(from_frame(pd.DataFrame(columns), path.name), None, Choices())
+    return schema, [name for name in others if name not in (*schema.split, schema.unit)]
 
 
 def read_arrays(path: Path, lone: str = "inputs") -> dict[str, np.ndarray]:

@@ -18,8 +18,9 @@ from nesy.datasets.tuples import ImageTuples
 from nesy.distributions import Factorised
 from nesy.logic import NesyError, Program, limits
 from nesy.logic.labels import IMPOSSIBLE, UNKNOWN
+from nesy.tables.schema import Schema
 from nesy.tables.sides import TRAIN
-from nesy.tables.splitting import divide
+from nesy.tables.splitting import divide, split
 from nesy.tables.values import NOISE, label_finder
 
 Tensors = tuple[Tensor, ...] | Dataset[Any]
@@ -33,7 +34,13 @@ def tensor_splits(program: Program, data: Any, *, seed: int = 0) -> Splits:
     into `program.labels`, or have a column for the value of each part. A true value of -1 is
     unknown.
     """
-    data = as_tensors(data)
+    return split_tensors(program, as_tensors(data), seed)
+
+
+def split_tensors(
+    program: Program, data: Tensors, seed: int, schema: Schema | None = None
+) -> Splits:
+    """`tensor_splits`. A `schema` gives each example's split and unit."""
     given = example_shape(data)
     program = for_shape(program, given)
     shape = with_inputs_axis(program, given)
@@ -56,7 +63,8 @@ def tensor_splits(program: Program, data: Any, *, seed: int = 0) -> Splits:
     worlds = check_indices("true value", worlds, program.sizes, UNKNOWN, "")
     examples = ImageTuples(pool, first_copies(pool).view(count, -1), labels, worlds)
     name = tensors_name(data)
-    rows = divide(ties_of(examples), np.full(count, TRAIN), seed, name)
+    ties = ties_of(examples)
+    rows = split(schema, seed, ties) if schema else divide(ties, np.full(count, TRAIN), seed, name)
     splits = own_examples(program, examples, name, rows)
     if is_ambiguous(program, given):
         note = f"{EITHER_AXIS} It was read as an image for each concept."

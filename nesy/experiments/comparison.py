@@ -108,7 +108,7 @@ class Comparison(Tabular):
         if columns is None:
             renames = any(config.learned for config in cells)
             columns = [name for name in COLUMNS if renames or not name.startswith("aligned")]
-        tasks = _task_names(cells)
+        tasks = task_names(cells)
         rows = [
             Row(tasks[config], _name(config, tasks, unnamed), tuple(group))
             for config, group in cells.items()
@@ -187,7 +187,7 @@ def _testable(rows: list[Row]) -> bool:
     return can_be_ranked(row.runs for row in rows)
 
 
-def _task_names(configs: Iterable[Config]) -> dict[Config, str]:
+def task_names(configs: Iterable[Config]) -> dict[Config, str]:
     """Each program's name, with what tells it from other programs of that name."""
     # Label noise and scenes are ways to train on one task, and a row's name says those.
     programs = {config: config.program.with_label_noise(0).as_scene() for config in configs}

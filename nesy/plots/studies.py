@@ -7,7 +7,7 @@ import numpy as np
 from plotly import graph_objects as go
 
 from nesy.experiments import Comparison
-from nesy.experiments.comparison import COLUMNS, Row
+from nesy.experiments.comparison import COLUMNS, Row, task_names
 from nesy.logic.errors import NesyError, check_choice
 from nesy.plots import theme
 from nesy.plots.seeds import Dot, grouped, means, seeded
@@ -56,7 +56,8 @@ def _in_two_lines(name: str) -> str:
 def budget_curves(runs: Sequence[Run], column: str = "unseen_concept_accuracy") -> go.Figure:
     """Concept accuracy against the number of labelled images, for each way to choose them."""
     check_choice("column", column, [name for name in COLUMNS if name.endswith("accuracy")])
-    tasks = grouped(runs, lambda run: run.config.program.name)
+    names = task_names(run.config for run in runs)
+    tasks = grouped(runs, lambda run: names[run.config])
     figure, ends = theme.panels([theme.text(task) for task in tasks], 1, 260), []
     used = {run.config.labelling for run in runs if run.config.concept_labels}
     styles = {name: style for name, style in theme.LABELLINGS.items() if name in used}

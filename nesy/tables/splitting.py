@@ -185,4 +185,6 @@ def _from_each(strata: Array, ties: Array, training: Array, rng: random.Random) 
         rows = training & (homes[numbers] == stratum)
         if len(np.unique(numbers[rows])) > 1:
             marked[rows] = hold_out(numbers[rows, None], round(HELD_OUT * rows.sum()), rng)
+    if not marked.any() and strata.max() > 0:
+        return _from_each(strata.clip(max=0), ties, training, rng)
     return marked

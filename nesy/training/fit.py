@@ -39,7 +39,7 @@ from nesy.training.trainer import Trainer, steps_of
 from nesy.training.trajectory import Recorder, Snapshot, in_batches
 
 _VALIDATION = 1000
-"""The most examples that early stopping looks at, where it must hold them out itself."""
+"""The most examples that an epoch is chosen on, where they must be held out for it."""
 
 
 def train(
@@ -125,7 +125,7 @@ def splits_of(config: Config) -> Splits:
             )
         data = data.for_validation(reused=reused)
         data = replace(data, notes=(*data.notes, "These figures are on the validation split."))
-    if config.patience and data.validation is None:
+    if (config.patience or config.keep_best) and data.validation is None:
         held = data.for_validation(reused=reused, most=_VALIDATION)
         return replace(data, train=held.train, validation=held.test, notes=held.notes, rows=None)
     return data

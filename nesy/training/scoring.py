@@ -131,8 +131,6 @@ def _best_accuracy(config: Config, test: ImageTuples) -> float:
 
 def _notes(config: Config, data: Splits, metrics: Metrics, best: float, kind: str) -> Iterator[str]:
     """A fit is poor if it is under halfway from always giving the commonest label to the `best`."""
-    if config.keep_best and not data.validation:
-        yield "There is no validation split to choose an epoch on, so the last epoch is kept."
     commonest = int(data.test.labels.unique(dim=0, return_counts=True)[1].max()) / len(data.test)
     if best < GOOD:
         yield f"With perfect concepts, β would get {best:.0%} of the test labels right."

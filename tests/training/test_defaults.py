@@ -85,7 +85,7 @@ def test_a_run_says_that_it_did_not_fit_or_that_there_is_one_label(tmp_path):
     notes = " ".join(nesy.train("a xor b", **how).notes)
     assert "did not fit the labels" in notes
     assert "Columns not read: image." in notes
-    assert "last epoch is kept" in " ".join(nesy.train("a xor b", **how, keep_best=True).notes)
+    assert "held out for validation" in " ".join(nesy.train("a xor b", **how, keep_best=True).notes)
     xor_table().assign(label=0).to_csv(tmp_path / "t.csv", index=False)
     assert "the same label" in " ".join(nesy.train("a xor b", **how).notes)
 

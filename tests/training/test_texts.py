@@ -187,3 +187,13 @@ def test_the_connection_is_blamed_only_where_it_is_the_cause(tmp_path):
     assert "Check the name" not in str(refusal.value)
     with pytest.raises(nesy.NesyError, match="Check the name and the connection"), loading("a/b"):
         raise OSError("no answer") from LocalEntryNotFoundError("offline")
+
+
+def test_a_dataframe_and_a_batch_of_the_runs_data_are_predicted_as_the_file_is(bert, tmp_path):
+    frame = reviews(60)
+    run = nesy.train(RULES, data=frame, encoder=bert, **QUIET | {"epochs": 1})
+    by_frame, by_file = map(run.predictor.predict, (frame, written(frame, tmp_path)))
+    assert by_frame.to_rows() == by_file.to_rows()
+    batch = run.predictor.predict(run.data.test[:][0])
+    tested = by_file.marginals[run.data.rows.sides == 2]
+    assert batch.marginals.allclose(tested, atol=1e-5)
