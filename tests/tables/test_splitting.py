@@ -52,10 +52,10 @@ def held_out_by(command, source, frame):
         beta = nesy.estimate(f"concept row: {ROWS}", source, label="row_copy").program
         return {row for row in everyone if beta.probabilities(row)[row] < 1.0001 / ROWS}
     if command == "support":
-        support = Program("row", values=ROWS, support=source).support
+        support = Program("row", concepts=f"row:{ROWS}", support=source).support
         return everyone - {row for (row,) in support.worlds()}
     if command == "audit":
-        rule = Program("row", values=ROWS)
+        rule = Program("row", concepts=f"row:{ROWS}")
         confusion = nesy.audit(rule, source, predicted="{}_copy", true="{}", label="row_label")
         return {row for row, counts in enumerate(confusion.concepts[0].confusion) if sum(counts)}
     if command == "select":
