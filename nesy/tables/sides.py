@@ -25,6 +25,8 @@ _SIDE = re.compile(rf"(?:(?:id|ood)_)?{_WORDS}(?:_(?:id|ood|set|split|(?:mis)?ma
 _FLAG = re.compile(
     rf"(?=(?:is|in|for)|.*(?:flag|set|mask)$)(?:(?:is|in|for)_?)?{_WORDS}(?:_?[a-z]+)?"
 )
+_MAY_BE_SPLITS = ("set", "subset", "dataset", "fold", "phase", "stage", "usage")
+_FEW_WORDS = 12
 _PERSON = "patient|subject|speaker|participant|person|user|author|writer|customer|student"
 _UNIT = re.compile(rf"(?:.*_)?(?:(?:{_PERSON})(?:_?(?:id|no|nr|number|name))?|id|uid|uuid|pid)")
 
@@ -124,13 +126,15 @@ def _numbers(table: Table, column: str) -> set[int | None]:
 
 
 def _names_sides(table: Table, column: str) -> bool:
-    """Most rows must name a split. A slip in the others is then refused, and not passed over."""
+    """Some rows may name none. Those are then refused, and the split is not passed over."""
     sample = set(table.sample(column))
-    if sample and all(side_named(cell) is None for cell in sample):
+    if len(sample) > _FEW_WORDS:
         return False
-    sides = table.read(column, lambda cell: -1 if side_named(cell) is None else side_named(cell))
-    named = set(np.unique(sides)) - {-1}
-    return len(named) > 1 and 2 * int((sides >= 0).sum()) > len(sides)
+    words = table.spellings(column)
+    sides = set(map(side_named, words)) - {None}
+    if _snake_case(column) in _MAY_BE_SPLITS:
+        return bool(sides)
+    return len(sides) > 1 and len(set(map(folded, words))) <= _FEW_WORDS
 
 
 def _allowed(table: Table, column: str) -> Array:

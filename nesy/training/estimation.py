@@ -1,7 +1,7 @@
 """Estimating p(y|c) from the rows of a table that have a label and every true concept."""
 
 import json
-from contextlib import suppress
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ from nesy.tables.truth_tables import ABOUT
 from nesy.tables.values import read_labels, read_numbers, read_worlds
 from nesy.training.smoothing import smoothed
 
+_FRACTION = re.compile(r"[-+]?[\d.,]*[.,]0*[1-9]\d*(e[-+]?\d+)?")
 _SEEN = "in the support"
 
 
@@ -152,18 +153,22 @@ def _rows(program: Program, schema: Schema, features: str | None, seed: int) -> 
 
 
 def _copies(program: Program, schema: Schema, features: str | None) -> Array | None:
-    """Among the inputs that `train` would read, or else among the columns of measurements."""
+    """Among the inputs that `train` would read, or else among the columns of fractions."""
+    table = schema.table
     try:
-        images, indices = read_inputs(schema.table, schema.finder.of_program(program, features)[1])
+        inputs = schema.finder.of_program(program, features)[1]
+        images, indices = read_inputs(table, inputs)
     except NesyError:
         if features is not None:
             raise
-        measured = []
-        for column in schema.unread:
-            with suppress(NesyError):
-                if (read_numbers(schema.table, column, "feature") % 1).any():
-                    measured.append(column)
-        if not measured:
+        columns = [c for c in schema.unread if any(map(_FRACTION.fullmatch, table.sample(c)))]
+        if not columns:
             return None
-        images, indices = read_inputs(schema.table, [Input("features", tuple(measured))])
+        # A cell that is no number does not stop an estimate, so such a column goes by spelling.
+        for column in columns:
+            try:
+                read_numbers(table, column, "feature")
+            except NesyError:
+                table = table.with_column(column, table.coded(column)[0])
+        images, indices = read_inputs(table, [Input("features", tuple(columns))])
     return copies_in(images.pixels, indices)

@@ -219,6 +219,7 @@ def test_a_repeating_id_is_the_unit(columns, unit):
     [
         ({"fold": NAMED, "set": NAMED[::-1]}, "row 0: the columns fold and set disagree"),
         ({"fold": [*NAMED[:-1], "tset"]}, "row 59: a split is train, val or test"),
+        ({"fold": np.where(NAMED == "test", "test", "learn")}, "row 0: a split is train"),
         ({"user_id": np.arange(ROWS) % 7, "item_id": np.arange(ROWS) % 9}, "--unit"),
         ({"fold": NAMED, "speaker": np.arange(ROWS) // 3}, "--unit none"),
     ],
