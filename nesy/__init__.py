@@ -3,8 +3,10 @@
 Names load on first use, so `import nesy` imports neither torch nor numpy.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from nesy.errors import LimitError, NesyError
+from nesy.lazy import on_demand
 
 if TYPE_CHECKING:
     from nesy import (
@@ -24,7 +26,8 @@ if TYPE_CHECKING:
     )
     from nesy.auditing import audit
     from nesy.experiments import recorded, reproduce
-    from nesy.logic import Analysis, LimitError, NesyError, Program, analyse
+    from nesy.logic import Program
+    from nesy.logic.analysis.analyser import Analysis, analyse
     from nesy.starvation import groups
     from nesy.training import Config, Run, load_model, load_runs, sweep, train
     from nesy.training.defaults import config
@@ -68,21 +71,13 @@ __all__ = [
 _HOMES = {
     "auditing": ("audit",),
     "experiments": ("recorded", "reproduce"),
-    "logic": ("Analysis", "LimitError", "NesyError", "Program", "analyse"),
+    "logic": ("Analysis", "Program", "analyse"),
     "starvation": ("groups",),
     "training": ("Config", "Run", "load_model", "load_runs", "sweep", "train"),
     "training.defaults": ("config",),
     "training.estimation": ("estimate",),
 }
-
-
-def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"nesy.{home}"), name)
-    if name in __all__:
-        return import_module(f"nesy.{name}")
-    raise AttributeError(f"module 'nesy' has no attribute {name!r}")
+__getattr__ = on_demand(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -21,7 +21,8 @@ from nesy.distributions.circuit import circuit
 from nesy.distributions.labels import checked_labels, from_parts
 from nesy.distributions.logspace import log_sum
 from nesy.distributions.placement import constant, on_host, upload
-from nesy.logic import NesyError, Program
+from nesy.errors import NesyError
+from nesy.logic import Program
 from nesy.settings import declares
 
 __all__ = [

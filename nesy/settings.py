@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from nesy.logic import NesyError, Program
-from nesy.logic.errors import check_choice, check_positive, check_share, check_whole
+from nesy.errors import NesyError, check_choice, check_positive, check_share, check_whole
+from nesy.logic import Program
 from nesy.logic.layout import network_family
 from nesy.logic.program import as_program
 
@@ -102,7 +102,7 @@ _mitigation = partial(_setting, group="mitigations")
 
 @dataclass(frozen=True)
 class Settings:
-    """The fields of `nesy.Config`. New ones go last, with a default that changes no old run."""
+    """The fields of `nesy.Config`. A new one needs a default that changes no stored run."""
 
     program: Program
     model: Name = _setting(

@@ -6,7 +6,7 @@ try {
   const [pyodide, archive] = await Promise.all([loadPyodide(), download]);
   pyodide.unpackArchive(archive, "zip");
   const answer = pyodide.pyimport("nesy.widgets.answers").answer_json;
-  const syntax = pyodide.pyimport("nesy.logic.syntax");
+  const syntax = pyodide.pyimport("nesy.logic.language.syntax");
   syntax.CACHE = "grammar.pickle";
   // The reader's first edit should not wait for the parser.
   syntax.parse("a");

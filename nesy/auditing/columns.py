@@ -10,8 +10,9 @@ from torch import Tensor
 from nesy.auditing.evidence import ROUNDING, Column, Role, first_unnormalised, unnormalised_hint
 from nesy.auditing.naming import ANSWER, Naming
 from nesy.distributions.factorised import padded
-from nesy.logic import FAMILIES, Concept, NesyError
-from nesy.logic.errors import check_choice
+from nesy.errors import NesyError, check_choice
+from nesy.logic import Concept
+from nesy.logic.analysis.remappings import FAMILIES
 from nesy.logic.labels import UNKNOWN
 from nesy.logic.program import SCENE
 from nesy.logic.spelling import as_value, by_name

@@ -9,7 +9,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from nesy.datasets.checks import LABELS_ARE_INDICES, check_indices, check_labels
-from nesy.logic import NesyError, Program
+from nesy.errors import NesyError
+from nesy.logic import Program
 from nesy.logic.labels import IMPOSSIBLE, UNKNOWN
 from nesy.metrics import Readings
 from nesy.models import ConceptDistribution, Factorised, Table

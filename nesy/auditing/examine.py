@@ -12,8 +12,10 @@ from nesy.auditing.inputs import Case
 from nesy.auditing.loading import gather
 from nesy.auditing.naming import Naming
 from nesy.auditing.verdicts import judge_concepts, judge_renamed
-from nesy.logic import FAMILIES, Analysis, analyse, limits
-from nesy.logic.errors import check_choice
+from nesy.errors import check_choice
+from nesy.logic import limits
+from nesy.logic.analysis.analyser import Analysis, analyse
+from nesy.logic.analysis.remappings import FAMILIES
 from nesy.logic.program import Program, Source, as_program
 from nesy.metrics import Learned, Readings, learned_jointly, learned_remapping, macro_f1
 from nesy.metrics.alignment import held_out_renamings, renaming_of

@@ -14,7 +14,9 @@ from torch import Tensor
 
 from nesy.auditing.identifiability import networks, widening
 from nesy.datasets.tuples import seen_worlds
-from nesy.logic import Analysis, LimitError, Program, analyse
+from nesy.errors import LimitError
+from nesy.logic import Program
+from nesy.logic.analysis.analyser import Analysis, analyse
 from nesy.logic.concepts import describe
 from nesy.logic.layout import Block
 from nesy.metrics import Learned

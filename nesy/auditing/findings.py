@@ -8,7 +8,8 @@ from typing import Any, cast
 
 from nesy.auditing import report, wording
 from nesy.auditing.evidence import Column
-from nesy.logic import Analysis, Program
+from nesy.logic import Program
+from nesy.logic.analysis.analyser import Analysis
 from nesy.metrics import LabelFit, Learned, Metrics, Reliability, Score, binomial_tests
 from nesy.runs.writing import Folder, make_room, write_atomically
 

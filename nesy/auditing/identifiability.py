@@ -6,7 +6,9 @@ from contextlib import suppress
 import torch
 
 from nesy.distributions.circuit import circuit
-from nesy.logic import Analysis, LimitError, Program
+from nesy.errors import LimitError
+from nesy.logic import Program
+from nesy.logic.analysis.analyser import Analysis
 from nesy.logic.layout import Block, blocks_and_kinds
 from nesy.models.remapping_table import RemappingTable
 

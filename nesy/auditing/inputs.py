@@ -12,8 +12,8 @@ from nesy.auditing.evidence import Evidence
 from nesy.auditing.findings import ConceptFinding, LabelNoise
 from nesy.distributions.circuit import circuit
 from nesy.logic import Program
+from nesy.logic.diagrams.support import SeenValues
 from nesy.logic.labels import IMPOSSIBLE, UNKNOWN
-from nesy.logic.support import SeenValues
 from nesy.metrics import LabelFit, Predictions, Readings, Reliability, reliability
 from nesy.metrics.binomial_tests import EXACT, FEW, Agreement, interval
 from nesy.metrics.fit import reads_well

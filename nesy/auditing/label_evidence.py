@@ -12,7 +12,9 @@ from torch import Tensor
 
 from nesy.auditing.identifiability import movable, networks, rules_out_all
 from nesy.distributions.circuit import circuit
-from nesy.logic import LimitError, Program, analyse
+from nesy.errors import LimitError
+from nesy.logic import Program
+from nesy.logic.analysis.analyser import analyse
 from nesy.logic.concepts import describe
 from nesy.logic.layout import Block
 from nesy.metrics import LabelFit

@@ -24,7 +24,8 @@ from nesy.auditing.evidence import (
 from nesy.auditing.naming import Naming
 from nesy.auditing.rsbench import read_rsbench
 from nesy.datasets.arrays import read_arrays
-from nesy.logic import NesyError, Program
+from nesy.errors import NesyError
+from nesy.logic import Program
 from nesy.logic.paths import is_frame
 from nesy.metrics import Readings
 from nesy.tables.categories import labels_in

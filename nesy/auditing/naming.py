@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from itertools import chain, product
 
-from nesy.logic import Concept, NesyError, Program
+from nesy.errors import NesyError
+from nesy.logic import Concept, Program
 from nesy.logic.spelling import value_names
 from nesy.metrics.model_outputs import world_column
 from nesy.metrics.predictions import TABLE_WORLDS

@@ -8,7 +8,7 @@ from nesy.auditing.columns import Reader
 from nesy.auditing.evidence import Evidence, first_unnormalised
 from nesy.auditing.naming import Naming
 from nesy.distributions.factorised import padded
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.tables.schema import Schema
 
 _LAYOUT = "each label's probability, the true label, each value's probability, the true concepts"

@@ -7,7 +7,7 @@ from nesy.auditing.findings import ConceptFinding
 from nesy.auditing.identifiability import ceilings, movable, rules_out_all
 from nesy.auditing.inputs import Case
 from nesy.auditing.label_evidence import Labelled
-from nesy.logic import Analysis
+from nesy.logic.analysis.analyser import Analysis
 from nesy.metrics import Learned
 from nesy.metrics.alignment import merged_values
 from nesy.metrics.classification import confusion

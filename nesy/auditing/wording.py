@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from nesy.logic import FAMILIES
-from nesy.logic import report as analysis_report
-from nesy.logic.errors import short
+from nesy.errors import short
+from nesy.logic.analysis import report as analysis_report
+from nesy.logic.analysis.remappings import FAMILIES
 from nesy.metrics.binomial_tests import EXACT, pooled
 
 if TYPE_CHECKING:

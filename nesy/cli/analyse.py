@@ -5,8 +5,10 @@ from argparse import ArgumentParser, Namespace
 from itertools import islice
 
 from nesy.cli.options import add_program, given, program_from
-from nesy.logic import FAMILIES, analyse, limits
-from nesy.logic.errors import check_whole
+from nesy.errors import check_whole
+from nesy.logic import limits
+from nesy.logic.analysis.analyser import analyse
+from nesy.logic.analysis.remappings import FAMILIES
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from nesy.cli.options import add_program, add_rows, given, program_files, program_from
-from nesy.logic import FAMILIES
+from nesy.logic.analysis.remappings import FAMILIES
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -25,7 +25,7 @@ from nesy.cli import (
     study,
     train,
 )
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 
 _COMMANDS = (
     *(analyse, train, predict, audit, label, estimate, reproduce, atlas, census, sizes, study),

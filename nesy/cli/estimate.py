@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from nesy.cli.options import add_program, add_rows, given, program_files, program_from
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 
 _USUAL = Path("beta.csv")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nesy.cli.options import add_rows
 from nesy.cli.saved import add_saved_model, saved_model
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, get_args
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.settings import CODE, SETTINGS, Settings
 
 _METAVARS: dict[Any, str] = {int: "N", float: "X", str: "NAME", Path: "FILE"}

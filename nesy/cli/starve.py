@@ -33,7 +33,6 @@ def configure(parser: ArgumentParser) -> None:
     add("--start", type=int, metavar="N", help="the random set that selection adds to")
     add("--recipe", help="small (default) or paper")
     add("--data", type=Path, metavar="PATH", help="your copy of a named task's data")
-    add("--weights", metavar="NAME", help="a pretrained model's name or folder, as --encoder")
     add("--steps", type=int, metavar="N", help="updates per run (default: the recipe's)")
     add("--weight-decay", type=float, metavar="X", help="(default: the recipe's)")
     add("--test-size", type=int, metavar="N", help="examples in each test set or group")
@@ -45,7 +44,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> str:
     from nesy.starvation import Summary, starve
 
-    names = ("sizes", "share", "selection", "start", "recipe", "data", "weights", "steps")
+    names = ("sizes", "share", "selection", "start", "recipe", "data", "steps")
     rest = ("weight_decay", "test_size", "seeds", "jobs", "cluster", "out")
     csv = str(Path(options.out) / "runs.csv")
     if options.plot:

@@ -17,7 +17,8 @@ from torch import Tensor
 from nesy.datasets.checks import answers_of, check_no_answers
 from nesy.datasets.splits import Splits
 from nesy.datasets.tensors import split_tensors
-from nesy.logic import NesyError, Program
+from nesy.errors import NesyError
+from nesy.logic import Program
 from nesy.logic.program import SCENE
 from nesy.tables.reading import from_frame
 from nesy.tables.schema import Choices, Schema

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor
 
-from nesy.logic import NesyError, Program
+from nesy.errors import NesyError
+from nesy.logic import Program
 
 LABELS_ARE_INDICES = (
     "Labels are indices into program.labels, and program.index(label) converts one."

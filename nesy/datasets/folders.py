@@ -13,8 +13,8 @@ from nesy.datasets.images import SIDE, load_images
 from nesy.datasets.splits import Splits
 from nesy.datasets.streamed import first_copies
 from nesy.datasets.tuples import ImageTuples, labelled, seen_worlds, with_drawn_labels
-from nesy.logic import NesyError, Program
-from nesy.logic.errors import check_whole
+from nesy.errors import NesyError, check_whole
+from nesy.logic import Program
 from nesy.logic.spelling import as_integer, value_names
 from nesy.tables.image_files import image_files, subfolders
 from nesy.tables.splitting import HELD_OUT

@@ -5,7 +5,8 @@ A program that declares its inputs has said so already. For any other, the data 
 
 from collections.abc import Sequence
 
-from nesy.logic import NesyError, Program
+from nesy.errors import NesyError
+from nesy.logic import Program
 
 EITHER_AXIS = (
     "The tensor's second axis has length 3, which may be three colours or an image for each of "

@@ -2,7 +2,7 @@
 
 import psutil
 
-from nesy.logic import LimitError
+from nesy.errors import LimitError
 
 
 def check_memory(needed: float, what: str, advice: str) -> None:

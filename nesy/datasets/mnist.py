@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from nesy.datasets.shipped import data_folder
-from nesy.logic.errors import NesyError, check_choice
+from nesy.errors import NesyError, check_choice
 
 DIGITS = 10
 _PREFIXES = {"train": "train", "test": "t10k"}

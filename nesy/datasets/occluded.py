@@ -10,8 +10,9 @@ from torch import Tensor
 from nesy.datasets.mnist import mnist
 from nesy.datasets.splits import Splits
 from nesy.datasets.tuples import ImageTuples, check_digits, deal, labelled, with_drawn_labels
-from nesy.logic import LimitError, NesyError, Program, World, limits
-from nesy.logic.errors import check_share, check_whole
+from nesy.errors import LimitError, NesyError, check_share, check_whole
+from nesy.logic import Program, limits
+from nesy.logic.diagrams.diagram import World
 
 _COVER = 128
 

@@ -13,7 +13,8 @@ from nesy.datasets.depth import Scales
 from nesy.datasets.streamed import Pool
 from nesy.datasets.ties import ties_of
 from nesy.datasets.tuples import ImageTuples, digit_tuples, with_drawn_labels
-from nesy.logic import NesyError, Program
+from nesy.errors import NesyError
+from nesy.logic import Program
 from nesy.tables.sides import TEST, TRAIN, VALIDATION
 from nesy.tables.splitting import HELD_OUT, LEFT_OUT, Split, divide
 

@@ -19,8 +19,8 @@ from nesy.datasets.tuples import (
     seen_worlds,
     with_drawn_labels,
 )
+from nesy.errors import check_whole
 from nesy.logic import Program
-from nesy.logic.errors import check_whole
 from nesy.logic.layout import blocks_and_kinds
 
 EXAMPLES = {"train": 4000, "test": 1000}

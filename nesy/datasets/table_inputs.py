@@ -14,7 +14,7 @@ from nesy.datasets.checks import check_no_answers
 from nesy.datasets.images import Images, load_images
 from nesy.datasets.packed import Part, pack
 from nesy.datasets.streamed import first_copies
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.tables.image_files import image_path
 from nesy.tables.inputs import Input
 from nesy.tables.table import Table

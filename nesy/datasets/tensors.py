@@ -16,7 +16,8 @@ from nesy.datasets.streamed import Pool, Streamed, as_rows, digests, first_copie
 from nesy.datasets.ties import ties_of
 from nesy.datasets.tuples import ImageTuples
 from nesy.distributions import Factorised
-from nesy.logic import NesyError, Program, limits
+from nesy.errors import NesyError
+from nesy.logic import Program, limits
 from nesy.logic.labels import IMPOSSIBLE, UNKNOWN
 from nesy.tables.schema import Schema
 from nesy.tables.sides import TRAIN

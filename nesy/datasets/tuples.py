@@ -16,8 +16,9 @@ from torch.utils.data import Dataset
 from nesy.datasets.mnist import DIGITS, mnist
 from nesy.datasets.streamed import Pool, Streamed, select
 from nesy.distributions.placement import upload
-from nesy.logic import LimitError, NesyError, Program, World, limits
-from nesy.logic.errors import check_whole
+from nesy.errors import LimitError, NesyError, check_whole
+from nesy.logic import Program, limits
+from nesy.logic.diagrams.diagram import World
 
 
 class Example(NamedTuple):

@@ -16,8 +16,8 @@ from nesy.distributions.exact import Circuit
 from nesy.distributions.labels import BestLabel, checked_labels
 from nesy.distributions.logspace import draw, expected_log, log_sum
 from nesy.distributions.placement import constant, on_host
-from nesy.logic import NesyError, Program
-from nesy.logic.errors import check_whole
+from nesy.errors import NesyError, check_whole
+from nesy.logic import Program
 
 
 class ConceptDistribution(ABC):

@@ -17,7 +17,8 @@ from nesy.distributions.logspace import draw, expected_log
 from nesy.distributions.parts import PartsCircuit
 from nesy.distributions.placement import constant
 from nesy.distributions.posterior import Posterior
-from nesy.logic import NesyError, Program
+from nesy.errors import NesyError
+from nesy.logic import Program
 from nesy.logic.program import check_listable
 
 

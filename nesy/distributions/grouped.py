@@ -13,7 +13,8 @@ from torch.nn import functional
 from nesy.distributions.base import ConceptDistribution, Table
 from nesy.distributions.factorised import Factorised
 from nesy.distributions.placement import constant, on_host, upload
-from nesy.logic import NesyError, Program
+from nesy.errors import NesyError
+from nesy.logic import Program
 from nesy.logic.layout import blocks_and_kinds, by_input
 from nesy.logic.program import check_listable
 

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from nesy.distributions.placement import mirrored, on_host
-from nesy.logic import NesyError, Program
-from nesy.logic.parts import Relation
+from nesy.errors import NesyError
+from nesy.logic import Program
+from nesy.logic.diagrams.parts import Relation
 
 MISSING = -100
 """The index of an example with no label, as in `torch.nn.functional.cross_entropy`."""

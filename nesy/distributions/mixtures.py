@@ -14,7 +14,8 @@ from nesy.distributions.factorised import Factorised
 from nesy.distributions.labels import checked_labels
 from nesy.distributions.logspace import draw, log_sum
 from nesy.distributions.placement import on_host, upload
-from nesy.logic import NesyError, Program, limits
+from nesy.errors import NesyError
+from nesy.logic import Program, limits
 
 _TABLE_CELLS = 2**24
 

@@ -11,7 +11,7 @@ from nesy.distributions.labels import BestLabel
 from nesy.distributions.placement import on_host, upload
 from nesy.distributions.steps import Steps
 from nesy.logic import Program, limits
-from nesy.logic.parts import DEAD, ROOT, Relation
+from nesy.logic.diagrams.parts import DEAD, ROOT, Relation
 
 _JOINED_EDGES = 400
 

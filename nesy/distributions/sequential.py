@@ -12,7 +12,8 @@ from torch.nn import functional
 from nesy.distributions.base import ConceptDistribution
 from nesy.distributions.labels import checked_labels
 from nesy.distributions.logspace import draw, log_sum
-from nesy.logic import LimitError, Program
+from nesy.errors import LimitError
+from nesy.logic import Program
 
 SAMPLES = 32
 """Worlds drawn from the model for each example, to estimate its answers."""

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 
 from nesy.datasets.shipped import cache_folder
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.runs.writing import Folder, make_room, write_csv
 from nesy.training import Config, defaults
 from nesy.training.concept_labels.supervision import labelled_inputs

@@ -4,8 +4,10 @@ import csv
 from dataclasses import fields
 
 from nesy.datasets import data_folder
-from nesy.logic import NesyError, Tally, analyse
-from nesy.logic.remappings.families import sees_everything
+from nesy.errors import NesyError
+from nesy.logic import Tally
+from nesy.logic.analysis.analyser import analyse
+from nesy.logic.analysis.remappings.families import sees_everything
 from nesy.training.run import Run
 
 

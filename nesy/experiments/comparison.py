@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from nesy.errors import NesyError, check_choice
 from nesy.experiments.seeds import (
     OverSeeds,
     by_recipe,
@@ -18,7 +19,6 @@ from nesy.experiments.seeds import (
     ranking_warnings,
 )
 from nesy.experiments.tables import Figure, ResultTable, Tabular
-from nesy.logic.errors import NesyError, check_choice
 from nesy.metrics import tied_with_best
 from nesy.settings import SETTINGS
 from nesy.training import Config, Run
@@ -120,9 +120,6 @@ class Comparison(Tabular):
     def __getitem__(self, key: tuple[str, str]) -> Row:
         rows = {f"{row.task}: {row.name}": row for row in self.rows}
         name = ": ".join(key)
-        longer = [full for full in rows if full.startswith(f"{name}, ")]
-        if name not in rows and len(longer) == 1:
-            return rows[longer[0]]
         check_choice("row", name, rows)
         return rows[name]
 

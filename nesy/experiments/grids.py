@@ -6,9 +6,9 @@ from itertools import product
 from typing import Any
 
 from nesy.datasets import data_folder
+from nesy.errors import check_choice, check_whole
 from nesy.experiments.studies import STUDIES, study
 from nesy.logic import Program
-from nesy.logic.errors import check_choice, check_whole
 from nesy.runs.sweeps import MOST_SEEDS
 from nesy.runs.writing import Folder
 from nesy.training import Config, Run, load_runs, sweep

@@ -7,7 +7,7 @@ from itertools import combinations
 from statistics import fmean, stdev
 from typing import Any, NamedTuple, TypeVar
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.metrics import enough_seeds
 from nesy.training import Run
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
+from nesy.errors import NesyError, check_choice, check_whole
 from nesy.experiments import baselines, cebab
 from nesy.logic import Program
-from nesy.logic.errors import NesyError, check_choice, check_whole
 from nesy.runs.sweeps import MOST_SEEDS
 from nesy.runs.writing import Folder
 from nesy.training import Config

@@ -11,6 +11,7 @@ from itertools import groupby
 from typing import Any
 
 from nesy.datasets import data_folder
+from nesy.errors import NesyError
 from nesy.experiments.grids import PAPER_LOSSES, PAPER_MODELS, PAPER_SEEDS
 from nesy.experiments.seeds import (
     OverSeeds,
@@ -24,7 +25,6 @@ from nesy.experiments.seeds import (
     ranking_warnings,
 )
 from nesy.experiments.tables import Figure, ResultTable, Tabular
-from nesy.logic import NesyError
 from nesy.metrics import tied_with_best
 from nesy.settings import OF_METHODS, SETTINGS
 from nesy.training import Config, Run

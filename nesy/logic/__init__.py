@@ -1,17 +1,20 @@
-"""Programs and their shortcuts, in plain Python."""
+"""Programs and their shortcuts, in plain Python. The analysis is loaded when it is first used."""
 
-from nesy.logic.analysis import Analysis, analyse
-from nesy.logic.awareness import Verdict, factorises
-from nesy.logic.census import Tally, census
+from typing import TYPE_CHECKING
+
+from nesy.lazy import on_demand
 from nesy.logic.concepts import Concept, Type
-from nesy.logic.data_acquisition import CollectionPlan
-from nesy.logic.diagram import World
-from nesy.logic.errors import LimitError, NesyError
-from nesy.logic.implicants import cover, prime_implicants
-from nesy.logic.labelling import LabelPlan
 from nesy.logic.program import Program
-from nesy.logic.remappings import FAMILIES, Remapping
 from nesy.logic.tasks import TASKS
+
+if TYPE_CHECKING:
+    from nesy.logic.analysis.analyser import Analysis, analyse
+    from nesy.logic.analysis.awareness import Verdict, factorises
+    from nesy.logic.analysis.census import Tally, census
+    from nesy.logic.analysis.data_acquisition import CollectionPlan
+    from nesy.logic.analysis.implicants import cover, prime_implicants
+    from nesy.logic.analysis.labelling import LabelPlan
+    from nesy.logic.analysis.remappings import FAMILIES, Remapping
 
 __all__ = [
     "FAMILIES",
@@ -20,17 +23,27 @@ __all__ = [
     "CollectionPlan",
     "Concept",
     "LabelPlan",
-    "LimitError",
-    "NesyError",
     "Program",
     "Remapping",
     "Tally",
     "Type",
     "Verdict",
-    "World",
     "analyse",
     "census",
     "cover",
     "factorises",
     "prime_implicants",
 ]
+
+__getattr__ = on_demand(
+    __name__,
+    {
+        "analysis.analyser": ["Analysis", "analyse"],
+        "analysis.awareness": ["Verdict", "factorises"],
+        "analysis.census": ["Tally", "census"],
+        "analysis.data_acquisition": ["CollectionPlan"],
+        "analysis.implicants": ["cover", "prime_implicants"],
+        "analysis.labelling": ["LabelPlan"],
+        "analysis.remappings": ["FAMILIES", "Remapping"],
+    },
+)

@@ -8,8 +8,8 @@ from itertools import repeat
 from numbers import Integral
 from typing import Any, NamedTuple
 
+from nesy.errors import LimitError, NesyError, check_choice, check_whole, did_you_mean
 from nesy.logic import limits
-from nesy.logic.errors import LimitError, NesyError, check_choice, check_whole, did_you_mean
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 

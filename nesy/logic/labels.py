@@ -5,7 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from nesy.logic.errors import NesyError
+from nesy.errors import NesyError
 
 Label = int | float | str | tuple["Label", ...]
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from itertools import product
 
 from nesy.logic.concepts import Concept, Type
-from nesy.logic.diagram import World
+from nesy.logic.diagrams.diagram import World
+from nesy.logic.diagrams.support import SeenValues
 from nesy.logic.program import Program
-from nesy.logic.support import SeenValues
 
 Block = tuple[int, ...]
 """Concepts that one map reads and writes together. Its values are their combinations."""

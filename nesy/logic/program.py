@@ -10,8 +10,10 @@ from itertools import product
 from pathlib import PurePath
 from typing import Any, cast
 
+from nesy.errors import LimitError, NesyError, short
 from nesy.logic import limits
-from nesy.logic.chances import (
+from nesy.logic.concepts import Concept, ConceptList, Inputs, Types, check_world, declare, spell
+from nesy.logic.diagrams.chances import (
     Chances,
     Rows,
     as_rows,
@@ -21,17 +23,15 @@ from nesy.logic.chances import (
     is_noisy,
     likeliest,
 )
-from nesy.logic.concepts import Concept, ConceptList, Inputs, Types, check_world, declare, spell
-from nesy.logic.diagram import Builder, Diagram, TooLargeError, World
-from nesy.logic.errors import LimitError, NesyError, short
-from nesy.logic.expressions import Expression
+from nesy.logic.diagrams.diagram import Builder, Diagram, TooLargeError, World
+from nesy.logic.diagrams.ordering import SMALL, Formula, Order, arrange, smallest
+from nesy.logic.diagrams.parts import Relation
+from nesy.logic.diagrams.regrouping import regroup
+from nesy.logic.diagrams.rounding import nearly, without_rounding
 from nesy.logic.labels import Label, as_label, label_order
-from nesy.logic.ordering import SMALL, Formula, Order, arrange, smallest
-from nesy.logic.parts import Relation
+from nesy.logic.language.expressions import Expression
+from nesy.logic.language.rules import NO_LABEL
 from nesy.logic.paths import as_path, is_frame
-from nesy.logic.regrouping import regroup
-from nesy.logic.rounding import nearly, without_rounding
-from nesy.logic.rules import NO_LABEL
 from nesy.logic.sources import (
     Origin,
     check_answered,

@@ -7,8 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nesy.logic.clauses import Clauses
-from nesy.logic.compiler import compile_expression
+from nesy.errors import NesyError
 from nesy.logic.concepts import (
     Concept,
     ConceptList,
@@ -19,17 +18,18 @@ from nesy.logic.concepts import (
     describe,
     natural_order,
 )
-from nesy.logic.diagram import Builder, Diagram, World
-from nesy.logic.errors import NesyError
-from nesy.logic.expansion import expand
-from nesy.logic.expressions import Expression
-from nesy.logic.functions import on_worlds, parameter_names, tabulate
+from nesy.logic.diagrams.clauses import Clauses
+from nesy.logic.diagrams.diagram import Builder, Diagram, World
+from nesy.logic.diagrams.ordering import Formula
 from nesy.logic.labels import NO_ANSWER, as_label
-from nesy.logic.ordering import Formula
+from nesy.logic.language.compiler import compile_expression
+from nesy.logic.language.expansion import expand
+from nesy.logic.language.expressions import Expression
+from nesy.logic.language.functions import on_worlds, parameter_names, tabulate
+from nesy.logic.language.rules import Rules, read_rules
+from nesy.logic.language.syntax import Node, upwards
 from nesy.logic.paths import as_path, is_frame
-from nesy.logic.rules import Rules, read_rules
 from nesy.logic.spelling import by_name, packed_world
-from nesy.logic.syntax import Node, upwards
 from nesy.logic.tasks import TASKS, task_name
 
 Source = str | os.PathLike[str] | Callable[..., Any]

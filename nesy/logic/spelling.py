@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
+from nesy.errors import NesyError
 from nesy.logic.concepts import Concept
-from nesy.logic.errors import NesyError
 from nesy.logic.labels import Label
 
 GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")

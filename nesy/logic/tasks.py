@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from nesy.logic.diagram import World
-from nesy.logic.errors import NesyError, did_you_mean
+from nesy.errors import NesyError, did_you_mean
+from nesy.logic.diagrams.diagram import World
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from nesy.logic.errors import NesyError, check_whole
+from nesy.errors import NesyError, check_whole
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 
 
 def macro_f1(true: Tensor, predicted: Tensor) -> float:

@@ -9,7 +9,8 @@ import torch
 
 from nesy.distributions.circuit import circuit
 from nesy.distributions.labels import same_labels
-from nesy.logic import Program, World
+from nesy.logic import Program
+from nesy.logic.diagrams.diagram import World
 from nesy.metrics.binomial_tests import FEW, GOOD, misread, pooled, value_scores
 from nesy.metrics.classification import confusion, distinct
 from nesy.metrics.fit import LabelFit, reads_well

@@ -12,10 +12,10 @@ import torch
 from torch import Tensor
 
 from nesy.distributions.layered import Layered
+from nesy.errors import counted
 from nesy.logic import Program
 from nesy.logic.labels import Label
 from nesy.logic.program import SCENE
-from nesy.logic.report import counted
 from nesy.metrics.predictions import TABLE_WORLDS
 from nesy.models import ConceptDistribution
 

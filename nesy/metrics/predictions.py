@@ -13,7 +13,8 @@ from nesy.distributions import ConceptDistribution
 from nesy.distributions.base import check_distribution
 from nesy.distributions.circuit import circuit
 from nesy.distributions.labels import same_labels
-from nesy.logic import Program, World
+from nesy.logic import Program
+from nesy.logic.diagrams.diagram import World
 from nesy.metrics.alignment import held_out_renamings, renaming_of
 from nesy.metrics.calibration import Reliability, fair_ece, reliability
 from nesy.metrics.classification import collapse, constant_accuracy, distinct, macro_f1

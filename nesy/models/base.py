@@ -11,7 +11,8 @@ from torch import Tensor, nn
 
 from nesy.distributions import ConceptDistribution, Factorised
 from nesy.distributions.base import check_distribution
-from nesy.logic import NesyError, Program
+from nesy.errors import NesyError
+from nesy.logic import Program
 from nesy.models.lenet import FEATURES, LeNetEncoder
 from nesy.models.wiring import HEAD, Heads, Wiring, read_each, readers
 from nesy.settings import settled_family

@@ -12,8 +12,8 @@ from nesy.distributions.labels import checked_labels
 from nesy.distributions.logspace import expected_log
 from nesy.distributions.placement import constant
 from nesy.distributions.unmasking import MASK, Unmasking
+from nesy.errors import check_positive
 from nesy.logic import Program
-from nesy.logic.errors import check_positive
 from nesy.models.base import ConceptModel
 
 _HIDDEN = 64

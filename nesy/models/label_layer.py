@@ -8,10 +8,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from nesy.distributions.layered import Layered
-from nesy.logic import NesyError, Program
-from nesy.logic.chances import check_table
-from nesy.logic.diagram import Builder
-from nesy.logic.errors import check_choice
+from nesy.errors import NesyError, check_choice
+from nesy.logic import Program
+from nesy.logic.diagrams.chances import check_table
+from nesy.logic.diagrams.diagram import Builder
 from nesy.logic.program import check_listable
 from nesy.settings import HEADS
 

@@ -9,8 +9,8 @@ from torch import Tensor
 from nesy.distributions import ConceptDistribution, Factorised, Mixture
 from nesy.distributions.logspace import log_sum
 from nesy.distributions.placement import mirrored, on_host
+from nesy.errors import check_positive, check_whole
 from nesy.logic import Program
-from nesy.logic.errors import check_positive, check_whole
 from nesy.models.base import ConceptModel, from_logits, logits_per_concept
 from nesy.models.lenet import classifier
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 
 FEATURES = 256
 

@@ -14,8 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from nesy.distributions import ConceptDistribution
-from nesy.logic import NesyError
-from nesy.logic.errors import did_you_mean
+from nesy.errors import NesyError, did_you_mean
 from nesy.models.wiring import Wiring, read_each
 
 

@@ -9,9 +9,8 @@ from torch import Tensor, nn
 from nesy.distributions import Factorised, FactorisedMixture, as_factorised
 from nesy.distributions.grouped import Grouped, Grouping
 from nesy.distributions.logspace import log_sum_by_group
-from nesy.logic import NesyError
+from nesy.errors import NesyError, counted
 from nesy.logic.program import Program, Source, as_program
-from nesy.logic.report import counted
 from nesy.models.remapping_table import MOST, RemappingTable, apply, grouping_of
 
 

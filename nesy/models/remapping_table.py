@@ -14,11 +14,12 @@ from torch import Tensor
 
 from nesy.distributions.circuit import circuit
 from nesy.distributions.grouped import Grouping
-from nesy.logic import LimitError, Program, analyse
-from nesy.logic.errors import check_whole
+from nesy.errors import LimitError, check_whole
+from nesy.logic import Program
+from nesy.logic.analysis.analyser import analyse
+from nesy.logic.analysis.remappings import RemappingSet, ValueRemapping
+from nesy.logic.diagrams.support import SeenValues
 from nesy.logic.layout import blocks_and_kinds
-from nesy.logic.remappings import RemappingSet, ValueRemapping
-from nesy.logic.support import SeenValues
 from nesy.settings import settled_family
 
 MOST = 256

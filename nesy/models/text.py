@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.models.pretrained import loading, require
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"

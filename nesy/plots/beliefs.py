@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from plotly import graph_objects as go
 
 from nesy.datasets import ImageTuples
-from nesy.logic import Concept, NesyError, Program, World
+from nesy.errors import NesyError
+from nesy.logic import Concept, Program
 from nesy.logic.concepts import check_world
+from nesy.logic.diagrams.diagram import World
 from nesy.plots import theme
 from nesy.plots.digits import picture
 from nesy.plots.sliders import add_player, add_slider

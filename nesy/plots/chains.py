@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from plotly import graph_objects as go
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.plots import theme
 from nesy.plots.seeds import Dot, grouped, means, seeded
 from nesy.plots.sliders import add_slider

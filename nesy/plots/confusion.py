@@ -6,7 +6,9 @@ from itertools import product
 
 from plotly import graph_objects as go
 
-from nesy.logic import Analysis, NesyError, Tally
+from nesy.errors import NesyError
+from nesy.logic import Tally
+from nesy.logic.analysis.analyser import Analysis
 from nesy.plots import theme
 
 _MOST_WORLDS = 32

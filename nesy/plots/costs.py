@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from plotly import graph_objects as go
 
-from nesy.logic import LimitError, NesyError, Program
+from nesy.errors import LimitError, NesyError
+from nesy.logic import Program
 from nesy.plots import theme
 
 _STYLES = {

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from plotly import graph_objects as go
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.plots import theme
 from nesy.plots.beliefs import ON_THE_PROBE, drawn_worlds, truth_title, watched
 from nesy.training import Run

@@ -4,9 +4,8 @@ import torch
 from plotly import graph_objects as go
 
 from nesy.datasets.synthetic import drawn_tuples
-from nesy.logic import NesyError
+from nesy.errors import NesyError, check_whole
 from nesy.logic.concepts import describe
-from nesy.logic.errors import check_whole
 from nesy.logic.program import Program, Source, as_program
 from nesy.plots import theme
 from nesy.plots.beliefs import tested_on, world_bars

@@ -8,7 +8,7 @@ from PIL import Image
 from torch import Tensor
 from torch.nn.functional import pad
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 
 
 def picture(images: Tensor, *, stacked: bool = False, **placement: Any) -> dict[str, Any]:

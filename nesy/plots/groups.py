@@ -8,7 +8,7 @@ import torch
 from plotly import graph_objects as go
 from torch import Tensor
 
-from nesy.logic.errors import NesyError, check_whole
+from nesy.errors import NesyError, check_whole
 from nesy.plots import theme
 from nesy.plots.digits import picture
 from nesy.plots.seeds import grouped

@@ -5,7 +5,7 @@ from typing import Any
 
 from plotly import graph_objects as go
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.plots import theme
 from nesy.plots.seeds import grouped
 from nesy.starvation import Fork, Run, mean_curve

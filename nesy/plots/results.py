@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from plotly import graph_objects as go
 
+from nesy.errors import NesyError, check_choice
 from nesy.experiments.table1 import METRICS, by_cell, in_paper
-from nesy.logic.errors import NesyError, check_choice
 from nesy.plots import theme
 from nesy.training import Run
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from plotly import graph_objects as go
 
-from nesy.logic.errors import NesyError, check_choice, check_whole
+from nesy.errors import NesyError, check_choice, check_whole
 from nesy.runs.writing import Folder, make_room, write_atomically
 
 FORMATS = ("pdf", "png", "svg", "html")

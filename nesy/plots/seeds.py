@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from plotly import graph_objects as go
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.plots import theme
 
 K = TypeVar("K", bound=Hashable)

@@ -7,7 +7,7 @@ from statistics import fmean
 from plotly import graph_objects as go
 
 from nesy import training
-from nesy.logic.errors import NesyError, check_choice
+from nesy.errors import NesyError, check_choice
 from nesy.plots import theme
 from nesy.plots.seeds import Dot, grouped, means, seeded
 from nesy.starvation import Run

@@ -6,9 +6,9 @@ from statistics import fmean
 import numpy as np
 from plotly import graph_objects as go
 
+from nesy.errors import NesyError, check_choice
 from nesy.experiments import Comparison
 from nesy.experiments.comparison import COLUMNS, Row, task_names
-from nesy.logic.errors import NesyError, check_choice
 from nesy.plots import theme
 from nesy.plots.seeds import Dot, grouped, means, seeded
 from nesy.plots.sliders import add_slider

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from plotly import graph_objects as go
 from plotly.subplots import make_subplots
 
-from nesy.logic import Program, World
+from nesy.logic import Program
+from nesy.logic.diagrams.diagram import World
 
 TRUTH = "#0072b2"
 SHORTCUT = "#e69f00"

@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 from filelock import FileLock
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.runs.writing import Folder, write_atomically
 
 NAME = "records.zip"

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 from importlib.metadata import version
 from typing import Any, TypeVar
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from nesy.logic.errors import NesyError, check_choice
+from nesy.errors import NesyError, check_choice
 
 
 def choose_device(name: str) -> torch.device:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from nesy.logic.errors import NesyError, check_choice
+from nesy.errors import NesyError, check_choice
 from nesy.runs import archive
 from nesy.runs.writing import Folder, clear_drafts, make_folder, write_atomically
 

@@ -14,7 +14,7 @@ import torch
 from joblib import Parallel, cpu_count, delayed
 from tqdm.auto import tqdm
 
-from nesy.logic.errors import check_whole
+from nesy.errors import check_whole
 from nesy.logic.garbage_collection import collect_rarely
 from nesy.runs.cluster import on_cluster
 from nesy.runs.store import R, Store

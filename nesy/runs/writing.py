@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 
 Folder = str | os.PathLike[str]
 

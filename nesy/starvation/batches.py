@@ -10,7 +10,7 @@ from torch.utils.data import DataLoader, default_collate
 
 from nesy.datasets.streamed import Pool, Streamed
 from nesy.datasets.tuples import scaled
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 
 Inputs = Tensor | Mapping[str, Tensor]
 

@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.runs.writing import make_folder, write_atomically
 
 SECONDS = 300.0

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
+from nesy.errors import NesyError, check_choice, check_whole
 from nesy.experiments.tables import Figure, ResultTable, Tabular
-from nesy.logic.errors import NesyError, check_choice, check_whole
 from nesy.runs import choose_device
 from nesy.runs.writing import Folder, make_room, write_csv
 from nesy.starvation.selection import SELECTIONS, select

@@ -10,7 +10,7 @@ from typing import Any, Unpack
 import torch
 
 from nesy.datasets.table_inputs import image_files_in
-from nesy.logic.errors import NesyError, check_choice, check_whole
+from nesy.errors import NesyError, check_choice, check_whole
 from nesy.logic.labels import UNKNOWN
 from nesy.logic.spelling import shown
 from nesy.runs import Store

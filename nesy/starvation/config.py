@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from nesy.logic.errors import NesyError, check_choice, check_share, check_whole
+from nesy.errors import NesyError, check_choice, check_share, check_whole
 from nesy.starvation.puzzles.sets import MOST_EXAMPLES
 from nesy.starvation.recipes import Recipe
 from nesy.starvation.selection import SELECTIONS

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any, Literal, Unpack
 
 from nesy.datasets import data_folder
-from nesy.logic.errors import NesyError, check_choice, check_whole
+from nesy.errors import NesyError, check_choice, check_whole
 from nesy.runs import Store, choose_device, run_missing
 from nesy.runs.devices import sweep_device
 from nesy.runs.sweeps import MOST_SEEDS, default_jobs
@@ -41,7 +41,6 @@ def starve(
     weight_decay: float | None = None,
     test_size: int = TEST_SIZE,
     data: Folder | None = None,
-    weights: Folder | None = None,
     label: str | None = None,
     cue: str | Sequence[str] | None = None,
     out: Folder | None = None,
@@ -55,7 +54,7 @@ def starve(
 
     `task` is a name or, with the columns `label` and `cue`, a table as for `groups`. Each group of
     a table keeps its own share, and the default sizes are an eighth, a quarter and a half of the
-    training rows. `encoder` is another name for `weights`.
+    training rows. `encoder` is a pretrained model's name or folder, for a named task too.
 
     In vision and language, every set holds one random set of `start` examples, and the selection
     adds the rest. The start is the smallest size, or half of a lone size.
@@ -65,10 +64,6 @@ def starve(
     the folder.
     """
     check_whole("the number of seeds", seeds, 1, MOST_SEEDS)
-    if weights is not None:
-        if options.get("encoder") is not None:
-            raise NesyError("encoder is another name for weights, so give one of them")
-        options["encoder"] = weights
     shares, target = several("share", share), sweep_device(device, cluster)
     training = {"steps": steps, "epochs": epochs, "lr": lr, "weight_decay": weight_decay}
     source: Source | None = None

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.runs.devices import without_subnormals
 from nesy.starvation import checkpoints
 from nesy.starvation.batches import Examples, Inputs, forward, half_precision, load

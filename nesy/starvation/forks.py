@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.utils.data import TensorDataset
 
 from nesy.datasets import data_folder
-from nesy.logic.errors import check_choice, check_whole
+from nesy.errors import check_choice, check_whole
 from nesy.runs import Environment, Store, choose_device
 from nesy.runs.devices import repeatable
 from nesy.runs.writing import Folder

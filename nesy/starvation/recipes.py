@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch import nn
 
-from nesy.logic.errors import NesyError, check_choice, check_positive, check_share, check_whole
+from nesy.errors import NesyError, check_choice, check_positive, check_share, check_whole
 
 _SCHEDULES = {
     "cosine": lambda done: (1 + math.cos(math.pi * done)) / 2,

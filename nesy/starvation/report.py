@@ -10,8 +10,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from nesy.errors import NesyError
 from nesy.experiments.tables import Figure, ResultTable, Tabular
-from nesy.logic import NesyError
 from nesy.runs.writing import Folder
 from nesy.starvation.gaps import Gap, GroupResult, group_notes, over_seeds
 from nesy.starvation.remedies import METHODS

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from nesy.logic.errors import check_whole
+from nesy.errors import check_whole
 from nesy.runs import choose_device
 from nesy.runs.devices import repeatable
 from nesy.starvation.batches import Collated, predict

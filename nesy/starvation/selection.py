@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nesy.logic.errors import NesyError, check_choice, check_whole
+from nesy.errors import NesyError, check_choice, check_whole
 
 SELECTIONS = ("typical", "random", "atypical")
 

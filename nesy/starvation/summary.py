@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
+from nesy.errors import NesyError
 from nesy.experiments.seeds import OverSeeds, by_recipe, plus_minus
 from nesy.experiments.tables import Figure, ResultTable, Tabular
-from nesy.logic import NesyError
 from nesy.starvation.config import Config
 from nesy.starvation.gaps import group_notes, over_seeds
 from nesy.starvation.run import Run

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from nesy.logic.errors import check_choice
+from nesy.errors import check_choice
 from nesy.models.text import MINILM
 from nesy.starvation.recipes import Recipe
 

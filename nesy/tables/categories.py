@@ -8,7 +8,7 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from nesy.logic.errors import NesyError
+from nesy.errors import NesyError
 from nesy.logic.labels import UNKNOWN, Label
 from nesy.logic.spelling import as_integer, as_number, folded, shown, unquoted
 from nesy.tables.table import Array, Table

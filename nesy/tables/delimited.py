@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nesy.errors import LimitError, NesyError
 from nesy.logic import limits
-from nesy.logic.errors import LimitError, NesyError
 from nesy.logic.spelling import as_integer, as_number
 from nesy.tables.files import check_decoded, fault
 from nesy.tables.layout import DECORATION, Layout, find_layout, with_worlds_quoted

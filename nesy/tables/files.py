@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from nesy.logic.errors import LimitError, NesyError
+from nesy.errors import LimitError, NesyError
 from nesy.tables.formats.foreign import BINARY
 
 THROUGH_PANDAS = (".parquet", ".xlsx", ".xlsm")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
 
-from nesy.logic.errors import NesyError
+from nesy.errors import NesyError
 
 _UNSUPPORTED = {".heic", ".heif", ".svg", ".dcm"}
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
+from nesy.errors import NesyError
 from nesy.logic.concepts import natural_order
-from nesy.logic.errors import NesyError
 from nesy.logic.program import SCENE, Program
 from nesy.tables.image_files import image_endings, image_path
 from nesy.tables.names import IMAGE_NAMES, TEXT_NAMES, input_names, unclaimed

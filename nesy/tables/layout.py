@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from nesy.logic.errors import NesyError
+from nesy.errors import NesyError
 from nesy.logic.spelling import as_integer, as_number, unpack, unquoted
 from nesy.tables.files import fault
 from nesy.tables.names import LABEL_NAMES

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from nesy.logic.language.rules import label_parts
 from nesy.logic.program import SCENE, Program
-from nesy.logic.rules import label_parts
 
 TRUE_LABEL_NAMES = ("label", "labels", "target", "true_label", "label_true", "y_true")
 OUTPUT_NAMES = ("output", "out", "result", "β", "beta")

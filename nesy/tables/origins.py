@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from nesy.logic.errors import NesyError
+from nesy.errors import NesyError
 from nesy.logic.program import Program
 from nesy.logic.sources import Origin
 from nesy.tables.schema import Schema

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from nesy.logic.chances import Chances
-from nesy.logic.errors import NesyError
+from nesy.errors import NesyError
+from nesy.logic.diagrams.chances import Chances
 from nesy.logic.labels import Label
 from nesy.logic.spelling import as_integer, as_number, label_key
 from nesy.tables.categories import as_labels

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+from nesy.errors import NesyError
 from nesy.logic import limits
 from nesy.logic.concepts import ConceptList, declare
-from nesy.logic.errors import NesyError
 from nesy.logic.labels import NO_ANSWER
-from nesy.logic.rules import constraint_lines
+from nesy.logic.language.rules import constraint_lines
 from nesy.logic.sources import Compiled, from_rules, where_answered
 from nesy.logic.spelling import value_names
 from nesy.tables.files import THROUGH_PANDAS, read_text, suffix_of

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from nesy.logic.errors import NesyError
+from nesy.errors import NesyError
 from nesy.tables.image_files import image_files
 from nesy.tables.names import IMAGE_NAMES, SPLIT_NAMES
 from nesy.tables.sides import side_named, split_columns

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from nesy.logic.errors import NesyError
+from nesy.errors import NesyError
 from nesy.logic.paths import is_frame
 from nesy.tables import published
 from nesy.tables.files import THROUGH_PANDAS, check_decoded, fault, read_text, suffix_of

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
+from nesy.errors import NesyError
 from nesy.logic.concepts import Concept
-from nesy.logic.errors import NesyError
 from nesy.logic.program import Program
 from nesy.logic.spelling import label_key
 from nesy.tables import names

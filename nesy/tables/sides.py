@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from nesy.logic.errors import NesyError
+from nesy.errors import NesyError
 from nesy.logic.spelling import as_integer, as_number, folded, shown, unquoted
 from nesy.tables.names import SPLIT_NAMES
 from nesy.tables.table import Array, Table

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nesy.logic.errors import NesyError, check_whole
+from nesy.errors import NesyError, check_whole
 from nesy.tables.schema import Schema
 from nesy.tables.sides import TEST, TRAIN, VALIDATION, read_units
 from nesy.tables.table import Array

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nesy.errors import NesyError, did_you_mean
 from nesy.logic.concepts import Concept
-from nesy.logic.diagram import World
-from nesy.logic.errors import NesyError, did_you_mean
+from nesy.logic.diagrams.diagram import World
 from nesy.logic.labels import UNKNOWN
 from nesy.logic.spelling import as_integer, shown, value_names
 from nesy.tables.files import THROUGH_PANDAS, read_text, suffix_of

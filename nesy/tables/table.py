@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nesy.logic.errors import NesyError
+from nesy.errors import NesyError
 from nesy.logic.spelling import unquoted
 from nesy.tables.files import fault
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable
 
-from nesy.logic.errors import NesyError
+from nesy.errors import NesyError
 from nesy.logic.labels import Label, label_order
 from nesy.logic.spelling import GROUPED, as_integer, as_number, folded, unquoted
 from nesy.tables.table import Array, Table

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from nesy.errors import LimitError, NesyError
 from nesy.logic import limits
 from nesy.logic.concepts import Concept, ConceptList, declare, describe, with_sizes
-from nesy.logic.diagram import Builder
-from nesy.logic.errors import LimitError, NesyError
+from nesy.logic.diagrams.diagram import Builder
 from nesy.logic.sources import Compiled, Origin
 from nesy.logic.spelling import as_integer, unpack
 from nesy.tables.names import LABEL_NAMES

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from nesy.errors import NesyError
 from nesy.logic.concepts import Concept
-from nesy.logic.errors import NesyError
+from nesy.logic.diagrams.rounding import nearly
 from nesy.logic.labels import IMPOSSIBLE, UNKNOWN
 from nesy.logic.program import Program
-from nesy.logic.rounding import nearly
 from nesy.logic.spelling import (
     GROUPED,
     as_integer,

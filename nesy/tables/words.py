@@ -3,8 +3,8 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 
+from nesy.errors import NesyError
 from nesy.logic.concepts import Type, as_type
-from nesy.logic.errors import NesyError
 from nesy.logic.spelling import as_integer, as_number, name_key, unquoted
 from nesy.tables.table import Table
 

@@ -1,6 +1,5 @@
 """A config in, a record out. To follow a run, start at `train` in `fit.py`."""
 
-from nesy import aliases
 from nesy.training.catalogue import MATCHING_FAMILY
 from nesy.training.class_predictor import ClassPredictions, ClassPredictor
 from nesy.training.concept_labels.questions import Questions, next_labels
@@ -35,5 +34,3 @@ __all__ = [
     "to_frame",
     "train",
 ]
-__all__ += aliases.EXPERIMENTS
-__getattr__ = aliases.in_training

@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import nn, optim
 
-from nesy.logic.errors import NesyError, check_choice
+from nesy.errors import NesyError, check_choice
 from nesy.losses import LOSSES
 from nesy.models import MODELS, ConceptModel
 from nesy.runs.fingerprints import Fingerprint

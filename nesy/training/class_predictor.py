@@ -13,7 +13,7 @@ from nesy.datasets.packed import Packed
 from nesy.datasets.streamed import select
 from nesy.datasets.table_inputs import read_inputs
 from nesy.datasets.tuples import scaled
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.models import Backbone, TextEncoder
 from nesy.models.pretrained import Design
 from nesy.runs.devices import repeatable

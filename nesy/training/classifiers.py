@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from nesy.datasets.images import SIDE
 from nesy.datasets.packed import Part
 from nesy.datasets.streamed import Pool
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.models import Backbone, MLPEncoder, TextEncoder
 from nesy.models.text import MINILM
 from nesy.tables.inputs import Kind

@@ -12,7 +12,8 @@ from pydantic import PlainSerializer, PlainValidator, WrapValidator
 from nesy.datasets import Occlusion
 from nesy.datasets.images import SIDE
 from nesy.datasets.synthetic import check_drawable
-from nesy.logic import LimitError, NesyError, Program, limits
+from nesy.errors import LimitError, NesyError
+from nesy.logic import Program, limits
 from nesy.models import Backbone, ConceptModel, LabelLayer, TextEncoder
 from nesy.runs.fingerprints import Fingerprint
 from nesy.settings import OF_METHODS, SETTINGS, Settings, declared

@@ -9,8 +9,8 @@ import torch
 
 from nesy.datasets.folders import LEAST_EXAMPLES
 from nesy.datasets.synthetic import EXAMPLES
+from nesy.errors import NesyError, check_choice
 from nesy.logic import TASKS
-from nesy.logic.errors import NesyError, check_choice
 from nesy.logic.program import Program, Source, as_program
 from nesy.runs.writing import Folder
 from nesy.settings import SETTINGS

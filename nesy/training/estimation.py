@@ -10,9 +10,10 @@ import numpy as np
 
 from nesy.datasets.table_inputs import read_inputs
 from nesy.datasets.ties import copies_in
-from nesy.logic import NesyError, Program
-from nesy.logic.chances import Chances, check_table
-from nesy.logic.diagram import Builder
+from nesy.errors import NesyError
+from nesy.logic import Program
+from nesy.logic.diagrams.chances import Chances, check_table
+from nesy.logic.diagrams.diagram import Builder
 from nesy.logic.program import Source, as_program, check_listable
 from nesy.runs.writing import Folder, make_room, write_csv
 from nesy.tables.categories import labels_in

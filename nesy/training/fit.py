@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from nesy.datasets import ImageTuples, Splits, drawn_splits
-from nesy.logic.errors import NesyError, check_whole
+from nesy.errors import NesyError, check_whole
 from nesy.logic.program import Program, Source
 from nesy.losses import Loss
 from nesy.models import ConceptModel

@@ -18,9 +18,7 @@ from nesy.datasets import ImageTuples, Splits
 from nesy.datasets.packed import Medium, Packed, Part, digests_of, pack
 from nesy.datasets.shipped import cache_folder
 from nesy.datasets.streamed import Pool
-from nesy.logic import NesyError
-from nesy.logic.errors import short
-from nesy.logic.report import counted
+from nesy.errors import NesyError, counted, short
 from nesy.models import Backbone, TextEncoder
 from nesy.models.unpacking import Unpacking
 from nesy.runs.fingerprints import Fingerprint

@@ -13,8 +13,8 @@ from typing import Any
 from torch import nn
 
 from nesy.datasets.packed import Medium
-from nesy.logic import NesyError, Program
-from nesy.logic.errors import check_choice
+from nesy.errors import NesyError, check_choice
+from nesy.logic import Program
 from nesy.models import Backbone, LeNetEncoder, MLPEncoder, TextEncoder
 from nesy.models.pretrained import Design
 from nesy.models.text import MINILM, TextDesign

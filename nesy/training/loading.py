@@ -11,7 +11,7 @@ import torch
 from pydantic import ValidationError
 from torch import Tensor, nn
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.models import MODELS, Backbone, LabelLayer, TextEncoder
 from nesy.models.label_layer import WithLabelLayer
 from nesy.models.pretrained import Design, Frozen

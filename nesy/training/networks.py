@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from nesy.datasets import ImageTuples
 from nesy.datasets.memory import check_memory
 from nesy.datasets.packed import Packed
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.models import ConceptModel, MLPEncoder
 from nesy.models.wiring import Wiring, readers
 from nesy.settings import declared

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from nesy.logic import NesyError, Program
+from nesy.errors import NesyError
+from nesy.logic import Program
 from nesy.tables.inputs import Input, column_names_of
 from nesy.tables.reading import from_frame, read_table
 from nesy.tables.schema import Choices, Schema

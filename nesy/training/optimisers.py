@@ -8,7 +8,7 @@ from typing import Any
 from torch import Tensor
 from torch.optim import Optimizer
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 
 RATES = ("lr", "weight_decay")
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import cloudpickle
 from pydantic import Field, PlainValidator
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.runs.fingerprints import Fingerprint
 
 UNKNOWN = "unknown"

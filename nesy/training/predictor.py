@@ -16,7 +16,7 @@ from nesy.datasets.images import Images
 from nesy.datasets.packed import Medium, Packed, pack
 from nesy.datasets.table_inputs import read_inputs
 from nesy.datasets.tuples import scaled
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.logic.paths import is_frame
 from nesy.metrics.model_outputs import Readings
 from nesy.models import Backbone

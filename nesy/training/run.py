@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, Field
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.metrics import Learned, Metrics, Reliability
 from nesy.runs import Environment
 from nesy.runs.writing import Folder

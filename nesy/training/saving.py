@@ -14,7 +14,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from nesy.datasets.packed import Medium
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.models.pretrained import Design
 from nesy.models.text import TextDesign
 from nesy.runs.store import first_fault

@@ -14,7 +14,8 @@ from nesy.datasets.packed import Packed
 from nesy.datasets.table_inputs import image_files_in, needs_packing
 from nesy.datasets.tables import table_splits, with_inputs
 from nesy.datasets.tensors import as_tensors, example_shape, tensors_name
-from nesy.logic import NesyError, Program
+from nesy.errors import NesyError
+from nesy.logic import Program
 from nesy.logic.paths import is_frame
 from nesy.runs.fingerprints import Fingerprint, file_digest
 from nesy.settings import Settings, settled_family

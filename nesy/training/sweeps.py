@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from nesy.logic.errors import check_whole
+from nesy.errors import check_whole
 from nesy.runs import Store, choose_device
 from nesy.runs.devices import sweep_device
 from nesy.runs.fingerprints import Fingerprint

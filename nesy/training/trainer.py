@@ -14,7 +14,8 @@ from nesy import losses
 from nesy.datasets import ImageTuples
 from nesy.distributions import ConceptDistribution
 from nesy.distributions.placement import mirrored, upload
-from nesy.logic import NesyError, Program
+from nesy.errors import NesyError
+from nesy.logic import Program
 from nesy.models import ConceptModel, LabelLayer
 from nesy.models.label_layer import WithLabelLayer
 from nesy.runs.devices import without_subnormals
@@ -126,8 +127,6 @@ class Trainer:
             # They only lead the way. The labels then correct what the clusters got wrong.
             terms.append(Term("clusters", guesses, until=self.steps // 2))
         return [term for term in terms if term.weight]
-
-    objective = terms  # Its released name.
 
     def fit(
         self, network: nn.Module, terms: Sequence[Term], whole: nn.Module | None = None

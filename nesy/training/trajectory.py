@@ -12,7 +12,9 @@ from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from nesy.datasets import Example, ImageTuples
-from nesy.logic import NesyError, Program, World
+from nesy.errors import NesyError
+from nesy.logic import Program
+from nesy.logic.diagrams.diagram import World
 from nesy.metrics import Predictions
 from nesy.runs.archive import Later
 

@@ -9,7 +9,12 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from nesy.logic import Analysis, LimitError, NesyError, Program, Remapping, World, analyse, report
+from nesy.errors import LimitError, NesyError
+from nesy.logic import Program
+from nesy.logic.analysis import report
+from nesy.logic.analysis.analyser import Analysis, analyse
+from nesy.logic.analysis.remappings import Remapping
+from nesy.logic.diagrams.diagram import World
 from nesy.logic.tasks import TASKS, TWO_BIT_PROGRAMS
 from nesy.widgets.drawings import drawing
 from nesy.widgets.remapping_diagram import has_names, sketch

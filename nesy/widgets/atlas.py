@@ -4,8 +4,8 @@ from functools import cache
 from html import escape
 from typing import Any, final
 
+from nesy.errors import NesyError
 from nesy.experiments import recorded
-from nesy.logic import NesyError
 from nesy.logic.program import Program, Source, as_program
 from nesy.training import Run
 from nesy.widgets.animation import film, outcome

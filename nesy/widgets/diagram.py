@@ -3,7 +3,7 @@
 from html import escape
 from typing import Any, final
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.widgets import answers
 from nesy.widgets.base import Widget
 

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any, final
 
-from nesy.logic import FAMILIES, NesyError, Program
+from nesy.errors import NesyError
+from nesy.logic import Program
+from nesy.logic.analysis.remappings import FAMILIES
 from nesy.losses import LOSSES
 from nesy.training import Config, Run
 from nesy.widgets import answers, states

@@ -4,7 +4,7 @@ import threading
 from typing import Any
 
 from nesy.datasets.synthetic import drawn_tuples
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.runs import choose_device
 from nesy.training import Config, Run, Snapshot
 from nesy.training.fit import fit

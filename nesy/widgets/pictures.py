@@ -2,8 +2,8 @@
 
 from typing import final
 
+from nesy.errors import check_choice
 from nesy.experiments import recorded
-from nesy.logic.errors import check_choice
 from nesy.logic.program import Program, Source, as_program
 from nesy.widgets.answers import two_bit_programs, two_bits
 from nesy.widgets.base import Widget, followers

@@ -6,8 +6,13 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from nesy.logic import Program
-from nesy.logic.remappings.maps import InputRemapping, Remapping, ValueRemapping, WorldRemapping
-from nesy.logic.support import SeenValues
+from nesy.logic.analysis.remappings.maps import (
+    InputRemapping,
+    Remapping,
+    ValueRemapping,
+    WorldRemapping,
+)
+from nesy.logic.diagrams.support import SeenValues
 
 ROWS = 12
 """Past this many values, a part shows only some that are moved."""

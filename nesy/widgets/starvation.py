@@ -3,7 +3,7 @@
 from html import escape
 from typing import Any, cast, final
 
-from nesy.logic.errors import check_choice
+from nesy.errors import check_choice
 from nesy.starvation import TASKS, Run, held_out, recorded
 from nesy.starvation.puzzles.lego import Chain
 from nesy.starvation.puzzles.marking import SHOWN

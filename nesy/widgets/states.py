@@ -5,13 +5,15 @@ from contextlib import suppress
 from itertools import combinations
 from typing import Any
 
-from nesy.logic import LimitError, NesyError, Program, World
+from nesy.errors import LimitError, NesyError
+from nesy.logic import Program
+from nesy.logic.diagrams.diagram import World
 from nesy.logic.labels import Label, as_label, label_order
+from nesy.logic.language.rules import Rules, read_rules
+from nesy.logic.language.syntax import parse
+from nesy.logic.language.writing import expression_for
 from nesy.logic.paths import as_path
-from nesy.logic.rules import Rules, read_rules
-from nesy.logic.syntax import parse
 from nesy.logic.tasks import TASKS
-from nesy.logic.writing import expression_for
 from nesy.widgets.training_spec import WORLDS
 
 DEFAULT: dict[str, Any] = {

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Sequence
 from itertools import permutations
 from typing import Any
 
-from nesy.logic import Analysis, Program, World, analyse
+from nesy.logic import Program
+from nesy.logic.analysis.analyser import Analysis, analyse
+from nesy.logic.analysis.remappings import Remapping, ValueRemapping, WorldRemapping
+from nesy.logic.diagrams.diagram import World
+from nesy.logic.diagrams.support import SeenValues
 from nesy.logic.layout import blocks_and_kinds
-from nesy.logic.remappings import Remapping, ValueRemapping, WorldRemapping
-from nesy.logic.support import SeenValues
 from nesy.widgets.remapping_diagram import has_names, sketch
 
 WORLDS = 128

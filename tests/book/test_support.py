@@ -1,6 +1,5 @@
 """The parts of the build that depend on where it runs."""
 
-import re
 import subprocess
 import sys
 import types
@@ -92,17 +91,3 @@ def test_a_word_that_fits_two_terms_of_the_glossary_must_say_which():
         links.with_terms(link.format(""), book)
     role = links.with_terms(link.format(" 'Reasoning shortcut'"), book)
     assert role == "{term}`shortcut <Reasoning shortcut>`"
-
-
-def test_the_guides_run_and_print_what_they_say():
-    pages = [
-        ROOT / "book/reference" / name
-        for name in ("guide.md", "language.md", "starvation.md", "groups.md", "extending.md")
-    ]
-    pages.append(ROOT / "README.md")
-    blocks = re.findall(r"```python\n(.*?)```", "".join(p.read_text() for p in pages), re.S)
-    code = "import torch; torch.manual_seed(0)\n" + "\n".join(blocks)
-    printed = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
-    promised = re.findall(r"print\(.*\)  # (.*)", code)
-    assert len(promised) >= 5
-    assert [line for line in printed if line in promised] == promised

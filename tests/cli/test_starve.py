@@ -48,7 +48,7 @@ def test_tasks_share_a_folder_and_no_run_is_repeated(cli, tmp_path):
         ("pvr --sizes 1,000", "as in 500,8000"),
         ("pvr --sizes 2000000", "from 1 to 1000000"),
         ("pvr --selection typical", "a task of vision or language"),
-        ("pvr --weights somewhere", "Choose the paper recipe"),
+        ("pvr --encoder somewhere", "Choose the paper recipe"),
         ("lego", "lego-pair"),
         ("digits --sizes 200,50000", "Use a size of at most"),
         ("digits --sizes 4,8", "'nine without the mark' empty"),

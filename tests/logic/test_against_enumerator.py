@@ -13,12 +13,12 @@ from scipy.stats import chisquare
 
 from nesy import Program, analyse
 from nesy.logic import FAMILIES, cover, prime_implicants
-from nesy.logic.bits import mask_of
-from nesy.logic.clock import Clock
-from nesy.logic.hitting import smallest_hitting_set
-from nesy.logic.regrouping import regroup
-from nesy.logic.remappings.searched import Searched
-from nesy.logic.search.sweep import Sweep
+from nesy.logic.analysis.clock import Clock
+from nesy.logic.analysis.hitting import smallest_hitting_set
+from nesy.logic.analysis.remappings.searched import Searched
+from nesy.logic.analysis.search.sweep import Sweep
+from nesy.logic.diagrams.bits import mask_of
+from nesy.logic.diagrams.regrouping import regroup
 from tests import enumerator
 from tests.strategies import all_worlds, program_of, tables
 
@@ -128,8 +128,8 @@ def test_the_whole_analysis(family, method, cases=120, first=0):
 @pytest.mark.parametrize("family", ["shared", "typed", "inputs"])
 @pytest.mark.slow
 def test_sifting_a_sample_of_the_support(family, monkeypatch):
-    monkeypatch.setattr("nesy.logic.remappings.searched.LARGE_SUPPORT", 0)
-    monkeypatch.setattr("nesy.logic.search.solving._SAMPLE", 3)
+    monkeypatch.setattr("nesy.logic.analysis.remappings.searched.LARGE_SUPPORT", 0)
+    monkeypatch.setattr("nesy.logic.analysis.search.solving._SAMPLE", 3)
     test_the_whole_analysis(family, None, cases=60)
 
 
@@ -137,7 +137,7 @@ def test_sifting_a_sample_of_the_support(family, monkeypatch):
 @pytest.mark.slow
 def test_sweeping_a_list_of_worlds(family, method, monkeypatch):
     sweeps = []
-    monkeypatch.setattr("nesy.logic.remappings.searched.SCATTERED_SUPPORT", 0)
+    monkeypatch.setattr("nesy.logic.analysis.remappings.searched.SCATTERED_SUPPORT", 0)
     monkeypatch.setattr(Sweep, "_build", lambda *a, build=Sweep._build: sweeps.append(build(*a)))
     test_the_whole_analysis(family, None, cases=80)
     assert len(sweeps) > 20
@@ -152,7 +152,7 @@ def test_another_order_of_layers(family, monkeypatch):
         return order, diagram.with_leaves_sorted(program.index)
 
     monkeypatch.setattr(Program, "smallest", property(reversed_order))
-    monkeypatch.setattr("nesy.logic.remappings.searched.FEW", 0)
+    monkeypatch.setattr("nesy.logic.analysis.remappings.searched.FEW", 0)
     test_the_whole_analysis(family, None, cases=40, first=500)
 
 

@@ -172,7 +172,7 @@ def test_a_search_cut_short_at_any_point_gives_a_true_lower_bound(family, monkey
     outcomes = set()
     for ticks in (int(1.5**power) for power in range(26)):
         now = iter(range(10**9))
-        monkeypatch.setattr("nesy.logic.clock.time.monotonic", now.__next__)
+        monkeypatch.setattr("nesy.logic.analysis.clock.time.monotonic", now.__next__)
         cut = analyse(program, family, time_limit=ticks)
         monkeypatch.undo()
         cut.found.clock.limit = 30

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 
 from nesy import Program
-from nesy.logic.writing import expression_for
+from nesy.logic.language.writing import expression_for
 from tests.strategies import program_of, tables
 
 

@@ -11,7 +11,8 @@ import torch
 import nesy
 from nesy import losses
 from nesy.distributions import circuit, exact, steps
-from nesy.logic import limits, ordering
+from nesy.logic import limits
+from nesy.logic.diagrams import ordering
 from nesy.models import Autoregressive, Factorised, Table
 from nesy.runs import Store
 from nesy.runs.devices import repeatable

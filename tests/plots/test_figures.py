@@ -37,7 +37,7 @@ def test_other_programs_are_drawn_and_their_labels_stay_text(concepts):
 
 
 def test_each_outcome_of_the_census_has_its_own_colour():
-    figure = plots.census_shares(nesy.training.recorded_census())
+    figure = plots.census_shares(nesy.experiments.recorded_census())
     colours = {trace.name: trace.marker.color for trace in figure.data}
     assert len(set(colours.values())) == len(colours) >= 4
 
@@ -50,7 +50,7 @@ def test_only_unfit_runs_get_a_hint():
 
 
 def test_table1_does_not_mark_a_coin_toss_as_best():
-    table = nesy.training.Table1.of(nesy.recorded())
+    table = nesy.experiments.Table1.of(nesy.recorded())
     toss = table["xor", "independent", "semantic", "concept_ece"]
     assert toss.best
     assert not toss.marked

@@ -82,14 +82,14 @@ def test_each_paper_recipe_runs_from_a_folder(task, request, tmp_path):
     data = data and request.getfixturevalue(data)
     how = None if TASKS[task].reasoning else "typical"
     (run,) = starve(
-        task, 24, 0.5, selection=how, weights=weights, data=data, out=tmp_path / "out", **BRIEF
+        task, 24, 0.5, selection=how, encoder=weights, data=data, out=tmp_path / "out", **BRIEF
     )
     assert [point.step for point in run.curve] == [1, 2, 3, 4]
     assert {"timm", "transformers"} & run.environment.versions.keys()
 
 
 def test_the_frozen_encoder_lets_a_head_learn(bert, jsonl):
-    runs = starve("multinli", 120, selection="random", data=jsonl, weights=bert, progress=False)
+    runs = starve("multinli", 120, selection="random", data=jsonl, encoder=bert, progress=False)
     assert runs[0].accuracy > 0.9
 
 
@@ -132,7 +132,7 @@ def test_a_missing_extra_says_what_to_install(task, package, monkeypatch):
 
 def test_a_folder_with_no_model_is_named(tmp_path):
     with pytest.raises(NesyError, match="cannot load the pretrained model"):
-        starve("pvr", 24, weights=tmp_path, **BRIEF)
+        starve("pvr", 24, encoder=tmp_path, **BRIEF)
 
 
 def test_a_recipe_needs_one_length():

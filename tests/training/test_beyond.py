@@ -8,8 +8,7 @@ import torch
 
 import nesy
 from nesy.datasets import digit_tuples
-from nesy.experiments import STUDIES
-from nesy.training import Comparison
+from nesy.experiments import STUDIES, Comparison
 from nesy.training.concept_labels.supervision import label
 
 QUICK = {"lr": 2e-3, "device": "cpu", "progress": False}
@@ -127,7 +126,7 @@ def test_a_comparison_agrees_with_pandas():
 
 @pytest.mark.parametrize("name", [k for k, study in STUDIES.items() if not study.needs_data])
 def test_a_recording_is_its_study(name):
-    assert [run.config for run in nesy.recorded(name)] == nesy.training.study(name)
+    assert [run.config for run in nesy.recorded(name)] == nesy.experiments.study(name)
 
 
 def test_settings_may_go_unnamed_unless_they_alone_tell_rows_apart():
@@ -145,7 +144,7 @@ def test_each_rival_has_the_rate_that_won_on_validation():
     tried = sorted(nesy.recorded("rivals-search"), key=lambda run: run.config.lr, reverse=True)
     tried.sort(key=lambda run: run.metrics.label_accuracy)
     best = {recipe(run.config): run.config.lr for run in tried}
-    chosen = {recipe(config): config.lr for config in nesy.training.study("rivals", 1)}
+    chosen = {recipe(config): config.lr for config in nesy.experiments.study("rivals", 1)}
     assert best.items() <= chosen.items()
 
 

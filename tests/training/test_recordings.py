@@ -12,10 +12,9 @@ import torch
 
 import nesy
 from nesy.datasets import data_folder
-from nesy.experiments import Comparison
+from nesy.experiments import Comparison, Table1
 from nesy.runs import Environment, Store
 from nesy.runs.archive import Later
-from nesy.training import Table1
 from tests.damage import without_each_key
 
 
@@ -65,10 +64,10 @@ def test_a_table_refuses_to_mix_recipes(runs):
 def test_a_reading_outside_the_family_is_not_called_predicted():
     joint = nesy.recorded(task="traffic-lights", model="joint", loss="semantic")
     merged = next(run for run in joint if run.learned.kind == "shortcut")
-    assert nesy.training.predicted_by_analysis(merged)
-    assert not nesy.training.predicted_by_analysis(merged, "shared")
+    assert nesy.experiments.predicted_by_analysis(merged)
+    assert not nesy.experiments.predicted_by_analysis(merged, "shared")
     swapped = nesy.recorded(task="xor", model="independent", learned="shortcut")[0]
-    assert nesy.training.predicted_by_analysis(swapped)
+    assert nesy.experiments.predicted_by_analysis(swapped)
 
 
 def test_a_table_refuses_rows_with_different_recipes(runs):

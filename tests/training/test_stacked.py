@@ -46,8 +46,8 @@ def test_stacked_and_single_runs_agree(settings, device):
 
 
 def test_only_seeds_of_one_plain_config_share_a_stack():
-    table = nesy.training.grid([nesy.Program("xor")], 5)
+    table = nesy.experiments.grid([nesy.Program("xor")], 5)
     assert sorted(map(len, stacks(table, 3))) == [2] * 6 + [3] * 6
     assert all(len({replace(c, seed=0) for c in group}) == 1 for group in stacks(table, 3))
-    alone = nesy.training.study("budget", 2) + nesy.training.study("mixture", 2)
+    alone = nesy.experiments.study("budget", 2) + nesy.experiments.study("mixture", 2)
     assert stacks(alone, 20) == [(config,) for config in alone]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import NamedTuple
 
-from nesy.logic.errors import NesyError, check_choice, check_share, check_whole
+from nesy.errors import NesyError, check_choice, check_share, check_whole
 from nesy.starvation.puzzles.base import Kind, Puzzle
 from nesy.starvation.puzzles.lego import draw_constant, draw_pair
 from nesy.starvation.puzzles.pvr import draw_hops

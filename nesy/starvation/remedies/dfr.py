@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.starvation.remedies.trainer import Candidate, Trainer, worst_group
 
 STRENGTHS = (1.0, 0.3, 0.1, 0.03, 0.01)

@@ -10,7 +10,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.starvation.batches import Examples
 from nesy.starvation.config import Config
 from nesy.starvation.run import Group

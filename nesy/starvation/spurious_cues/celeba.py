@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.utils.data import TensorDataset
 from tqdm.auto import tqdm
 
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.logic.spelling import shown
 from nesy.starvation.batches import Examples
 from nesy.starvation.config import Config

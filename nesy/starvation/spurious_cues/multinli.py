@@ -11,8 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import TensorDataset
 
-from nesy.logic import NesyError
-from nesy.logic.errors import did_you_mean
+from nesy.errors import NesyError, did_you_mean
 from nesy.starvation import pretrained
 from nesy.starvation.batches import Examples
 from nesy.starvation.config import Config

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.utils.data import TensorDataset
 
 from nesy.datasets import read_images
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.models import Backbone
 from nesy.runs.fingerprints import Fingerprint
 from nesy.starvation.batches import Examples, Held

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nesy.logic.errors import NesyError, check_choice
+from nesy.errors import NesyError, check_choice
 from nesy.runs.writing import Folder, make_room
 from nesy.starvation.spurious_cues.base import Source
 from nesy.starvation.spurious_cues.celeba import Faces

@@ -14,8 +14,7 @@ from nesy.datasets.images import Images
 from nesy.datasets.packed import Packed, Part, digests_of
 from nesy.datasets.table_inputs import read_inputs
 from nesy.datasets.ties import copies_in
-from nesy.logic import NesyError
-from nesy.logic.errors import check_share
+from nesy.errors import NesyError, check_share
 from nesy.logic.labels import UNKNOWN
 from nesy.runs.fingerprints import Fingerprint
 from nesy.starvation.batches import Chosen, Examples, Held

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 
+from nesy.errors import LimitError, NesyError
 from nesy.logic import limits
-from nesy.logic.clauses import Clauses, Literals
 from nesy.logic.concepts import ConceptList, declare
-from nesy.logic.errors import LimitError, NesyError
+from nesy.logic.diagrams.clauses import Clauses, Literals
 from nesy.tables.files import fault
 
 _SHOW = re.compile(r"\s*c\s+(?:ind|p\s+show)\s+(-?[0-9].*)", re.IGNORECASE)

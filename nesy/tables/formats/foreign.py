@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from nesy.logic.errors import NesyError
+from nesy.errors import NesyError
 
 BINARY = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"), "a spreadsheet"),

@@ -7,12 +7,12 @@ from pathlib import Path
 from string import ascii_lowercase
 from typing import Any, NamedTuple
 
+from nesy.errors import LimitError, NesyError, check_whole, did_you_mean, is_near
 from nesy.logic import limits
 from nesy.logic.concepts import DIGITS, Concept, ConceptList, declare
-from nesy.logic.diagram import Builder, Diagram
-from nesy.logic.errors import LimitError, NesyError, check_whole, did_you_mean, is_near
-from nesy.logic.expansion import expand
-from nesy.logic.rules import read_rules
+from nesy.logic.diagrams.diagram import Builder, Diagram
+from nesy.logic.language.expansion import expand
+from nesy.logic.language.rules import read_rules
 from nesy.logic.spelling import as_integer, as_number, as_value, unpack
 from nesy.tables.files import check_decoded, fault, suffix_of
 

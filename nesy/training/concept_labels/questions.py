@@ -6,9 +6,7 @@ from typing import Any, cast
 import torch
 
 from nesy.datasets.tables import table_splits, with_inputs
-from nesy.logic import NesyError
-from nesy.logic.errors import check_whole, short
-from nesy.logic.report import counted
+from nesy.errors import NesyError, check_whole, counted, short
 from nesy.tables.reading import TableSource
 from nesy.tables.sides import TRAIN
 from nesy.tables.splitting import Split

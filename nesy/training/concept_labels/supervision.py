@@ -9,7 +9,9 @@ import torch
 from torch import Tensor
 
 from nesy.datasets import ImageTuples
-from nesy.logic import NesyError, Program, analyse
+from nesy.errors import NesyError
+from nesy.logic import Program
+from nesy.logic.analysis.analyser import analyse
 from nesy.logic.labels import UNKNOWN
 from nesy.logic.layout import input_kinds
 from nesy.training.concept_labels.active_learning import doubts, in_turn

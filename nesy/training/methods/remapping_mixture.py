@@ -11,7 +11,8 @@ from torch import Tensor, nn
 
 from nesy import losses
 from nesy.distributions.placement import on_host, upload
-from nesy.logic import NesyError, Program
+from nesy.errors import NesyError
+from nesy.logic import Program
 from nesy.models import ConceptDistribution, ConceptModel, RemappingMixture
 from nesy.models.remapping_table import USED, RemappingTable, check_mixable
 from nesy.settings import Settings, declared

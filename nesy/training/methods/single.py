@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from nesy.distributions import Factorised
-from nesy.logic import NesyError
+from nesy.errors import NesyError
 from nesy.settings import Settings
 from nesy.training.trainer import Trainer
 

@@ -6,7 +6,7 @@ from operator import and_, or_, xor
 from typing import Any
 
 from nesy.logic.concepts import Concept
-from nesy.logic.diagram import Builder, Diagram
+from nesy.logic.diagrams.diagram import Builder, Diagram
 from nesy.tables.formats.prolog.choices import Atom, Ground
 
 Join = Callable[[Any, Any], Hashable]

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
+from nesy.errors import NesyError
 from nesy.logic.concepts import Concept, Type, as_type, declare, natural_order
-from nesy.logic.errors import NesyError
 from nesy.logic.labels import Label
 
 

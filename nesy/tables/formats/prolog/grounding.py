@@ -16,9 +16,9 @@ from problog.formula import LogicDAG, LogicFormula
 from problog.logic import AnnotatedDisjunction, Clause, Constant, Or, Term, Var, list2term
 from problog.program import PrologString, SimpleProgram
 
+from nesy.errors import LimitError, NesyError, did_you_mean
 from nesy.logic import limits
-from nesy.logic.clock import Clock, OutOfBudgetError
-from nesy.logic.errors import LimitError, NesyError, did_you_mean
+from nesy.logic.analysis.clock import Clock, OutOfBudgetError
 from nesy.logic.labels import Label, as_label, label_order
 from nesy.tables.formats.prolog.choices import Atom, Choice, Gate, Ground
 

@@ -8,12 +8,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from nesy.logic.chances import Chances, marginalised, normalised
+from nesy.errors import NesyError
 from nesy.logic.concepts import Concept, ConceptList, declare, describe
-from nesy.logic.diagram import Diagram
-from nesy.logic.errors import NesyError
+from nesy.logic.diagrams.chances import Chances, marginalised, normalised
+from nesy.logic.diagrams.diagram import Diagram
+from nesy.logic.diagrams.rounding import without_rounding
 from nesy.logic.labels import NO_ANSWER
-from nesy.logic.rounding import without_rounding
 from nesy.tables.files import check_decoded, suffix_of
 from nesy.tables.formats.prolog.answers import compile_answers
 from nesy.tables.formats.prolog.choices import Ground, as_concepts

@@ -1,0 +1,1 @@
+"""Remappings, awareness and plans. Nothing here is loaded until a program is analysed."""

@@ -1,0 +1,118 @@
+"""Does a program have shortcuts, can an independent model know, and what should be labelled?"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from nesy.errors import LimitError, NesyError, check_choice
+from nesy.logic import limits
+from nesy.logic.analysis import report
+from nesy.logic.analysis.awareness import verdicts
+from nesy.logic.analysis.clock import Clock
+from nesy.logic.analysis.data_acquisition import plan_collection
+from nesy.logic.analysis.findings import Findings
+from nesy.logic.analysis.labelling import plan_against, plan_labels
+from nesy.logic.analysis.remappings import FAMILIES, Listed, RemappingSet, find_remappings
+from nesy.logic.analysis.remappings.families import sees_everything
+from nesy.logic.analysis.remappings.listed import Given
+from nesy.logic.analysis.remappings.merges import Merges
+from nesy.logic.concepts import ConceptList
+from nesy.logic.diagrams.diagram import World
+from nesy.logic.program import Program, Source, Support
+
+SHOWN_WORLDS = 16
+"""A report gives the confusion sets of supports up to this size."""
+
+
+class Analysis(Findings):
+    """Shows as a report in a terminal or a notebook."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report as plain data for JSON."""
+        return report.as_data(self)
+
+    def __repr__(self) -> str:
+        return report.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return report.as_html(self)
+
+
+def analyse(
+    program: Program | Source,
+    family: str | None = None,
+    *,
+    remappings: Iterable[Given] | None = None,
+    concepts: ConceptList | None = None,
+    values: int | None = None,
+    support: Support | None = None,
+    time_limit: float = limits.SECONDS,
+    count_only: bool = False,
+    learned: bool = False,
+) -> Analysis:
+    """Find the shortcuts of `program` in a `family`, or judge the `remappings` that you give.
+
+    `concepts`, `values` and `support` are as for `Program`. What is not settled in `time_limit`
+    seconds is marked: a count as inexact, a verdict as None, a plan as not proved smallest.
+
+    The family is by default `program.family`: `inputs` where the program declares inputs, `typed`
+    where it declares only types, and otherwise `shared`.
+
+    Where β is noisy, a remapping must keep p(y|c) in every seen world. If the label layer is
+    `learned` with the concepts, the shortcuts are the ways to merge seen values that keep seen
+    worlds of different labels apart.
+
+    Under `any`, where the diagram is too large in the listed order of the concepts, the analysis
+    lists them in `program.order`.
+    """
+    clock = Clock(time_limit)
+    if family is not None:
+        check_choice("family", family, FAMILIES)
+    if not isinstance(program, Program):
+        program = Program(program, concepts=concepts, values=values, support=support)
+    elif concepts is not None or values is not None:
+        raise NesyError("a Program already has its concepts: pass them to Program")
+    elif support is not None:
+        program = program.with_support(support)
+    if not program.has_rule:
+        raise NesyError("these rules give no label, so there is no β to analyse")
+    if learned and remappings is not None:
+        raise NesyError("remappings are judged under a β that is given, and not a learned one")
+    family = family or program.family
+    if program.reordered and sees_everything(program, family) and remappings is None:
+        try:
+            _ = program.diagram
+        except LimitError:
+            program = program.regrouped([(index,) for index in program.order])
+    with clock.allow():
+        if remappings is None:
+            found = find_remappings(program, family, clock, learned)
+        else:
+            found = Listed(program.outcomes, remappings, clock)
+        analysis = Analysis(found, noisy=program if program.noisy else None)
+        if remappings is None and program.graded:
+            with clock.allow(0.2):
+                coarser = find_remappings(program.without_noise(), family, clock, learned)
+            analysis = replace(analysis, keeping_likeliest=coarser)
+        if count_only:
+            return analysis
+        if isinstance(found, Merges):
+            return replace(analysis, labels=plan_against(found))
+        # Each later question gets a share, so that one hard proof cannot starve the others.
+        with clock.allow(0.3):
+            weak, complete = verdicts(found)
+        with clock.allow(0.2):
+            analysis = replace(analysis, weak=weak, complete=complete, labels=plan_labels(found))
+        with clock.allow(0.3):
+            collect = plan_collection(found) if remappings is None else None
+        with clock.allow(0.1):
+            return replace(analysis, collect=collect, confusion_sets=_confusion_sets(found))
+
+
+def _confusion_sets(found: RemappingSet) -> dict[World, list[World]] | None:
+    if found.program.support_size <= SHOWN_WORLDS:
+        with suppress(LimitError):
+            found.require_exact()
+            return {world: sorted(found.images(world)) for world in found.program.support.worlds()}
+    return None

@@ -1,0 +1,1 @@
+"""The layered decision diagram that every program becomes."""

@@ -1,0 +1,1 @@
+"""From the text of rules, or a function, to a diagram."""
