@@ -99,15 +99,19 @@ def gather(
 
 
 def _scored(evidence: Evidence, schemas: list[Schema]) -> Evidence:
-    """Only the test rows, each with its unit, by the first of the tables that has such columns."""
-    if schema := next((schema for schema in schemas if schema.unit), None):
-        units = read_units(schema.table, str(schema.unit))
-        evidence = replace(evidence, units=torch.from_numpy(units))
-    if schema := next((schema for schema in schemas if schema.split), None):
-        rows, which = scored_rows(schema.sides)
-        note = f"{which} That is {rows.sum():,} of the {len(rows):,} rows."
-        evidence = replace(evidence.take(torch.from_numpy(rows)), notes=(*evidence.notes, note))
-    return evidence
+    """Only the test rows, each with its unit. Tables that both have such columns must agree."""
+    units = [read_units(schema.table, schema.unit) for schema in schemas if schema.unit]
+    sides = [schema.sides for schema in schemas if schema.split]
+    for what, columns in (("unit", units), ("split", sides)):
+        if columns[1:] and (differ := columns[0] != columns[1]).any():
+            message = f"the two tables differ in this row's {what}, but are matched row by row"
+            raise schemas[0].table.fault(int(differ.argmax()), message)
+    if not schemas:
+        return evidence
+    rows, which = scored_rows(sides[0] if sides else schemas[0].sides)
+    evidence = replace(evidence, units=torch.from_numpy(units[0]) if units else None)
+    evidence = replace(evidence, notes=(*evidence.notes, which))
+    return evidence if rows.all() else evidence.take(torch.from_numpy(rows))
 
 
 def _from_table(schema: Schema, naming: Naming, has_worlds: bool) -> Evidence:

@@ -15,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--selection", type=str.lower, help="typical (default), random or atypical")
     add("--out", type=Path, required=True, metavar="FILE", help="the CSV file to write")
     add("--seed", type=int, metavar="N", help="(default: 0)")
-    add_table(parser, "passes before the errors are taken (default: 2, and 60 steps)", True)
+    add_table(parser, "passes before the errors are taken (default: 2, and 60 steps)")
 
 
 def run(options: Namespace) -> str:

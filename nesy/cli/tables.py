@@ -8,11 +8,11 @@ from nesy.cli.options import add_device, add_rows, given
 from nesy.cli.settings import named_code
 
 
-def add_table(parser: ArgumentParser, epochs: str, label_required: bool = False) -> None:
+def add_table(parser: ArgumentParser, epochs: str) -> None:
     """`epochs` is the help of that flag."""
     add_rows(group := parser.add_argument_group("your table"))
     add = group.add_argument
-    add("--label", required=label_required, metavar="COLUMN", help="the class to predict")
+    add("--label", metavar="COLUMN", help="the class to predict (default: label or y)")
     add(
         "--cue",
         action="append",

@@ -63,10 +63,8 @@ def _check(true: Tensor, predicted: Tensor) -> None:
 def constant_accuracy(true: Tensor, counted: Tensor) -> float:
     """What each concept's commonest value among the worlds `counted` scores on the `true` ones.
 
-    A concept that is unknown in all of those goes by its true values.
+    Only whole worlds are scored, so only those are counted. If there are none, the `true` ones are.
     """
-    right = []
-    for column, values in zip(true.T, counted.T, strict=True):
-        known = values[values >= 0]
-        right.append(column == (known if len(known) else column).bincount().argmax())
-    return torch.stack(right).double().mean().item()
+    whole = counted[(counted >= 0).all(1)]
+    commonest = [values.bincount().argmax() for values in (whole if len(whole) else true).T]
+    return (true == torch.stack(commonest)).double().mean().item()

@@ -44,7 +44,7 @@ class ChosenRows(Tabular):
 
 def select_rows(
     table: Any,
-    label: str,
+    label: str | None = None,
     cue: str | Sequence[str] | None = None,
     *,
     count: int,

@@ -167,13 +167,13 @@ def _predicted(
     table: Any, label: str | None, cue: str | Sequence[str] | None, name: str, options: TableOptions
 ) -> GroupReport:
     """The test split's rows are scored, or every row where there is no test split."""
-    if label is None or cue is None:
-        raise NesyError("predictions need --label and --cue, or label= and cue=")
+    if cue is None:
+        raise NesyError("predictions need --cue, or cue=")
     choices = choices_of(label, cue, options)
     schema = Schema.infer(read_table(table, [*choices.expected(None), name]), None, choices)
     column = schema.table.column(name)
     if column in schema.label:
-        raise NesyError(f"the predictions and the labels must be two columns, not both {label}")
+        raise NesyError(f"the predictions and the labels must be two columns, not both {column}")
     rows = GroupedRows.of(schema, options.get("threshold"))
     scored, which = splitting.scored_rows(rows.splits.numpy())
     splits = rows.splits.masked_fill(torch.from_numpy(scored), TEST)
@@ -188,7 +188,7 @@ def _predicted(
             f"{seen.sum():,} test rows, such as this one, have a {schema.unit} that is in training "
             "too, so they say little of new ones. Split the table by it, or say --unit none.",
         )
-    notes = [which, *notes, schema.notes[-1], *rows.notes, *group_notes(result.groups)]
+    notes = [which, *notes, *schema.row_notes, *rows.notes, *group_notes(result.groups)]
     return GroupReport((result,), f"The column {column} of {rows.description}.", 1, tuple(notes))
 
 

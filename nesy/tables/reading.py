@@ -120,7 +120,10 @@ def _through_pandas(path: Path) -> DataFrame | str:
     try:
         if suffix_of(path) == ".parquet":
             return pd.read_parquet(path)
-        sheets = pd.read_excel(path, None, header=None, dtype=str, keep_default_na=False)
+        with pd.ExcelFile(path, "openpyxl", engine_kwargs={"read_only": False}) as workbook:
+            for sheet in workbook.book.worksheets:
+                _fill_merged_cells(sheet)
+            sheets = pd.read_excel(workbook, None, header=None, dtype=str, keep_default_na=False)
     except FileNotFoundError:
         raise NesyError(f"no such file: {path}") from None
     except ImportError:
@@ -132,6 +135,15 @@ def _through_pandas(path: Path) -> DataFrame | str:
         raise NesyError(f"{path} has the sheets {', '.join(filled)}. Save the one to read alone.")
     how: dict[str, Any] = {"index": False, "header": False, "lineterminator": "\n"}
     return "".join(sheet.to_csv(**how) for sheet in filled.values())
+
+
+def _fill_merged_cells(sheet: Any) -> None:
+    """A cell that spans rows, as a patient's id may, belongs to each of them."""
+    for span in list(sheet.merged_cells.ranges):
+        value = span.start_cell.value
+        sheet.unmerge_cells(span.coord)
+        for row, column in span.left:
+            sheet.cell(row, column, value)
 
 
 def _from_json(path: Path, text: str) -> Table:
@@ -147,6 +159,8 @@ def _from_json(path: Path, text: str) -> Table:
     for number, record in records.items():
         if not isinstance(record, dict):
             raise fault(path, number, "expected one JSON object on each line, or an array of them")
+    if len(records) == 1 and all(isinstance(cell, dict) for cell in record.values()):
+        raise NesyError(f'{path} has a key for each column. Save it with orient="records".')
     frame = pd.DataFrame(list(records.values()), list(records), dtype=object)
     frame = frame.set_axis(column_names(frame.columns), axis=1)
     return Table(str(path), frame, min(records), path.parent, (path,))

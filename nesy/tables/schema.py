@@ -13,7 +13,7 @@ from nesy.logic.spelling import label_key
 from nesy.tables import names
 from nesy.tables.inputs import Input, InputFinder, column_names_of
 from nesy.tables.reading import TableSource, read_table
-from nesy.tables.sides import NONE, read_sides, split_columns, unit_column
+from nesy.tables.sides import LEFT_OUT, NONE, read_sides, split_columns, unit_column
 from nesy.tables.table import Array, Table, listed
 from nesy.tables.values import holds_values
 
@@ -138,9 +138,14 @@ class Schema:
 
     @property
     def notes(self) -> list[str]:
-        notes = [f"Columns not read: {listed(self.unread)}."] if self.unread else []
+        unread = [f"Columns not read: {listed(self.unread)}."] if self.unread else []
+        return [*unread, *self.row_notes]
+
+    @property
+    def row_notes(self) -> list[str]:
         roles = (f"{role} from {listed(columns)}" for role, columns in self.roles.items())
-        return [*notes, f"Columns read: {'; '.join(roles)}."]
+        left_out = self.table.counted(self.sides == LEFT_OUT, "Rows of id_test, which are left out")
+        return [*left_out, f"Columns read: {'; '.join(roles)}."]
 
 
 def true_columns(

@@ -15,20 +15,27 @@ from nesy.tables.values import is_blank
 TRAIN, VALIDATION, TEST = 0, 1, 2
 """Waterbirds and CelebA number their splits so."""
 
-SIDE_NAMES = ("train", "val", "test")
+LEFT_OUT = -1
+SIDE_NAMES = {TRAIN: "train", VALIDATION: "val", TEST: "test", LEFT_OUT: "id_test"}
 
 NONE = "none"
 """In place of a column's name, it says that the table has no split, or no unit."""
 
 _WORDS = r"(?:(train(?:ing)?)|(val|valid|validation|dev|eval)|(test(?:ing)?|hold_?out|held_?out))"
-_SIDE = re.compile(rf"(?:(?:id|ood)_)?{_WORDS}(?:_(?:id|ood|set|split|(?:mis)?matched))?")
+_SIDE = re.compile(rf"(?:(?:id|ood|public|private)_)?{_WORDS}(?:_(?:[a-z]|id|ood|set|.*matched))?")
 _FLAG = re.compile(
     rf"(?=(?:is|in|for)|.*(?:flag|set|mask)$)(?:(?:is|in|for)_?)?{_WORDS}(?:_?[a-z]+)?"
 )
 _MAY_BE_SPLITS = ("set", "subset", "dataset", "fold", "phase", "stage", "usage")
 _FEW_WORDS = 12
-_PERSON = "patient|subject|speaker|participant|person|user|author|writer|customer|student"
-_UNIT = re.compile(rf"(?:.*_)?(?:(?:{_PERSON})(?:_?(?:id|no|nr|number|name))?|id|uid|uuid|pid)")
+_PERSON = (
+    "patient|subject|speaker|participant|person|user|author|writer|customer|student|respondent"
+)
+_UNIT = re.compile(
+    rf"(?:.*_)?(?:(?:{_PERSON})_?(?:id|no|nb?r|num|number|name)?|u?u?id|(?:p|pat|u?subj)id|mrn)"
+)
+_FEW_UNITS = 10
+_BLANK_UNITS = 0.05
 
 
 def side_named(word: str, pattern: re.Pattern[str] = _SIDE) -> int | None:
@@ -75,7 +82,13 @@ def read_sides(table: Table, columns: Sequence[str]) -> Array:
         )
     # A row that a flag only keeps out of training is for testing.
     preferred = [TRAIN, TEST, VALIDATION]
-    return np.asarray(np.take(preferred, allowed[:, preferred].argmax(1)), np.int8)
+    sides = np.asarray(np.take(preferred, allowed[:, preferred].argmax(1)), np.int8)
+    # WILDS scores out of distribution. Pooled with those rows, the others would hide a failure.
+    for column in columns:
+        within = table.read(column, lambda cell: _snake_case(cell) in ("id_test", "test_id"), bool)
+        if (sides[~within] == TEST).any():
+            sides[within] = LEFT_OUT
+    return sides
 
 
 def unit_column(
@@ -83,17 +96,22 @@ def unit_column(
 ) -> str | None:
     """The column that is `named`, or else an id that repeats. Of nested ids, it is the widest."""
     if named is not None:
-        return None if named.casefold() == NONE else table.column(named)
+        return None if named.casefold() == NONE else _filled(table, table.column(named))
     candidates = {}
     for column in table.columns:
         name = _snake_case(column)
         if column in taken or not _UNIT.fullmatch(name):
             continue
         units = read_units(table, column)
-        # Tables that were joined may each count their rows from 0.
-        within = units if re.search(_PERSON, name) else 3 * units + sides
-        repeats = len(np.unique(units)) > 1 and len(np.unique(within)) < len(table)
-        if repeats and not any(_is_code_of(table, other, units, name) for other in taken):
+        if re.search(_PERSON, name):
+            is_unit = 1 < len(np.unique(units)) < len(table) or _lacks_ids(table, column)
+        else:
+            # Tables that were joined may each count their rows from 0.
+            repeats = len(np.unique(np.c_[units, sides], axis=0)) < len(table)
+            codes = (table.coded(other)[0] for other in taken)
+            is_code = any(_decides(units, other) and _decides(other, units) for other in codes)
+            is_unit = repeats and not is_code and len(table.spellings(column)) >= _FEW_UNITS
+        if is_unit:
             candidates[column] = units
     widest = min(candidates, key=lambda column: len(np.unique(candidates[column])), default=None)
     for column, units in candidates.items():
@@ -102,7 +120,16 @@ def unit_column(
                 f"both {widest} and {column} repeat, and either may be what must stay on one side "
                 "of the split. Name it with --unit, or say --unit none."
             )
-    return widest
+    return widest and _filled(table, widest)
+
+
+def _filled(table: Table, column: str) -> str:
+    if _lacks_ids(table, column):
+        raise table.header_fault(
+            f"{column} is blank in many rows, which may belong with others. Fill it in or, if the "
+            "rows are independent, say --unit none."
+        )
+    return column
 
 
 def read_units(table: Table, column: str) -> Array:
@@ -173,12 +200,8 @@ def _side(column: str, is_numbered: bool, cell: str) -> int:
     return side
 
 
-def _is_code_of(table: Table, other: str, units: Array, name: str) -> bool:
-    """Does an id such as `class_id` only number the values of a column that is read?"""
-    if re.search(_PERSON, name):
-        return False
-    codes = table.coded(other)[0]
-    return _decides(units, codes) and _decides(codes, units)
+def _lacks_ids(table: Table, column: str) -> bool:
+    return bool(_BLANK_UNITS < table.read(column, is_blank, bool).mean() < 1)
 
 
 def _decides(first: Array, second: Array) -> bool:

@@ -11,10 +11,10 @@ import numpy as np
 
 from nesy.errors import NesyError, check_whole
 from nesy.tables.schema import Schema
+from nesy.tables.sides import LEFT_OUT as LEFT_OUT
 from nesy.tables.sides import TEST, TRAIN, VALIDATION, read_units
 from nesy.tables.table import Array
 
-LEFT_OUT = -1
 HELD_OUT = 0.2
 """The share of the rows for testing, and of the rest for validation."""
 
@@ -44,7 +44,8 @@ def split(
     rows = divide(ties_in(schema, copies), schema.sides, seed, table.name, schema.unit, strata)
     if (schema.sides != TRAIN).any():
         return rows
-    note = "The table has no test split, so each seed holds out a fifth of its rows."
+    count = (rows.sides == TEST).sum()
+    note = f"The table has no test split, so the seed holds out {count:,} of its rows."
     return replace(rows, notes=(*rows.notes, note))
 
 

@@ -42,6 +42,12 @@ def test_each_cue_has_groups_of_its_own(comments, cues, cli, tmp_path):
     assert result["verdict"] == "gap"
 
 
+def test_a_share_in_single_precision_reaches_its_threshold():
+    table = pd.DataFrame({"y": np.float32([0.1, 0.7] * 20), "cue": [0, 0, 1, 1] * 10})
+    report = groups(table.assign(pred=[0, 1] * 20), cue="cue", predicted="pred", threshold=0.7)
+    assert report["predicted"].worst_group.mean == 1
+
+
 def test_balancing_mends_the_second_of_two_cues(planted):
     table = planted().assign(lit=lambda rows: rows.index % 2)
     how = BRIEF | {"method": "erm,balance", "epochs": 10, "features": "f*"}

@@ -201,17 +201,44 @@ def test_intervals_count_a_patient_once():
 @pytest.mark.parametrize(
     ("columns", "unit"),
     [
-        ({"PatientID": [0, 0, 1, 1, 2, 2]}, "PatientID"),
-        ({"visit_id": [0, 0, 1, 1, 2, 2], "subject": list("aaaabb")}, "subject"),
-        ({"id": range(6)}, None),
-        ({"class_id": [7, 8, 7, 8, 7, 8]}, None),
-        ({"humid": [0, 0, 1, 1, 2, 2]}, None),
-        ({"id": [0, 1, 2, 0, 1, 2], "split": ["train"] * 3 + ["test"] * 3}, None),
+        ({"PatientID": np.arange(ROWS) // 20}, "PatientID"),
+        ({"USUBJID": np.arange(ROWS) // 3}, "USUBJID"),
+        ({"visit_id": np.arange(ROWS) // 2, "subject": np.arange(ROWS) // 4}, "subject"),
+        ({"id": range(ROWS)}, None),
+        ({"class_id": np.arange(ROWS) % 12 + 7}, None),
+        ({"gender_id": np.arange(ROWS) // 30}, None),
+        ({"humid": np.arange(ROWS) // 2}, None),
+        ({"id": np.arange(ROWS) % 30, "split": np.repeat(["train", "test"], 30)}, None),
     ],
 )
 def test_a_repeating_id_is_the_unit(columns, unit):
-    frame = pd.DataFrame({"label": [0, 1] * 3, **columns})
+    frame = pd.DataFrame({"label": np.arange(ROWS) % 12, **columns})
     assert Schema.infer(frame, None, Choices()).unit == unit
+
+
+def test_an_id_that_spans_rows_of_a_workbook_belongs_to_each(tmp_path):
+    frame = pd.DataFrame({"patient": np.arange(ROWS) // 3, "visit": range(ROWS), "label": 1})
+    frame.set_index(["patient", "visit"]).to_excel(tmp_path / "t.xlsx")
+    schema = Schema.infer(tmp_path / "t.xlsx", None, Choices())
+    assert schema.table.cells(schema.unit) == [str(n) for n in frame.patient]
+
+
+def test_rows_in_distribution_do_not_hide_a_failure_out_of_it():
+    frame = pd.DataFrame({"label": [0, 1] * 90, "cue": [0, 0, 1, 1] * 45})
+    frame["split"] = np.repeat(["train", "id_test", "ood_test"], ROWS)
+    frame["pred"] = frame.label.where(frame.split != "ood_test", 0)
+    report = nesy.groups(frame, cue="cue", predicted="pred")
+    assert report["predicted"].accuracy.mean == 0.5
+    assert "left out: 60" in " ".join(report.notes)
+    assert nesy.groups(frame[:120], cue="cue", predicted="pred")["predicted"].accuracy.mean == 1
+
+
+def test_an_audit_refuses_tables_whose_rows_do_not_line_up():
+    truth = pd.DataFrame({"a_true": np.arange(ROWS) % 2, "b_true": 1, "split": NAMED})
+    predictions = pd.DataFrame({"a": truth.a_true, "b": 1, "split": NAMED})
+    assert nesy.audit("xor", predictions, truth=truth).examples == 20
+    with pytest.raises(NesyError, match="differ in this row's split"):
+        nesy.audit("xor", predictions, truth=truth[::-1])
 
 
 @pytest.mark.parametrize(
@@ -220,7 +247,8 @@ def test_a_repeating_id_is_the_unit(columns, unit):
         ({"fold": NAMED, "set": NAMED[::-1]}, "row 0: the columns fold and set disagree"),
         ({"fold": [*NAMED[:-1], "tset"]}, "row 59: a split is train, val or test"),
         ({"fold": np.where(NAMED == "test", "test", "learn")}, "row 0: a split is train"),
-        ({"user_id": np.arange(ROWS) % 7, "item_id": np.arange(ROWS) % 9}, "--unit"),
+        ({"patient": np.where(NAMED == "test", np.arange(ROWS), None)}, "blank in many rows"),
+        ({"user_id": np.arange(ROWS) % 7, "item_id": np.arange(ROWS) % 11}, "--unit"),
         ({"fold": NAMED, "speaker": np.arange(ROWS) // 3}, "--unit none"),
     ],
 )

@@ -49,7 +49,7 @@ def names_a_task(
         if label or cue or is_file:
             return False
         check_choice("task", task, TASKS)
-    if label and cue and is_file:
+    if cue and is_file:
         return False
     given = {"label": label, "cue": cue, **options}
     if isinstance(given.get("encoder"), str | os.PathLike):
@@ -68,8 +68,8 @@ def open_table(
     out: Folder | None,
 ) -> GroupedTable:
     """Refuse any of the settings `for_tasks` that is set, and an `out` that holds the table."""
-    if label is None or cue is None:
-        raise NesyError("a table needs --label and --cue, or label= and cue=: two of its columns")
+    if cue is None:
+        raise NesyError("a table needs --cue, or cue=: the column that a model should not rely on")
     _refuse(for_tasks, "a named task, and not for a table")
     source = GroupedTable.read(table, label, cue, progress, options)
     if out is not None and (listing := Path(out, "runs.csv")).exists():

@@ -58,7 +58,9 @@ class TableOptions(TypedDict, total=False):
     image_size: int | None
 
 
-def choices_of(label: str, cue: str | Sequence[str] | None, options: TableOptions) -> Choices:
+def choices_of(
+    label: str | None, cue: str | Sequence[str] | None, options: TableOptions
+) -> Choices:
     features = options.get("features")
     return Choices(
         label,
@@ -84,6 +86,7 @@ class GroupedRows(Grouped):
 
     @classmethod
     def of(cls, schema: Schema, threshold: float | None) -> "GroupedRows":
+        schema.require_label(None)
         table = schema.table
         columns = [Categories.read(table, column) for column in (*schema.label, *schema.cues)]
         if threshold is not None:
@@ -171,7 +174,7 @@ class GroupedTable(GroupedRows, Source):
     def read(
         cls,
         table: Any,
-        label: str,
+        label: str | None,
         cue: str | Sequence[str] | None,
         progress: bool,
         options: TableOptions,
@@ -228,7 +231,8 @@ class GroupedTable(GroupedRows, Source):
             : 2 + self.validates
         ]:
             if not len(source.indices(side)):
-                raise NesyError(f"{self.description}: too few have a label and a cue to {name} on")
+                units = f" values of {self.schema.unit}" if self.schema.unit else ""
+                raise NesyError(f"{self.description}: too few{units} are left to {name} on")
         return source
 
     def quotas(self, config: Config) -> list[int]:
