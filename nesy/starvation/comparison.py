@@ -7,32 +7,23 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Unpack
 
-import torch
-
 from nesy.datasets.table_inputs import image_files_in
 from nesy.errors import NesyError, check_choice, check_whole
-from nesy.logic.labels import UNKNOWN
-from nesy.logic.spelling import shown
 from nesy.runs import Store
 from nesy.runs.devices import sweep_device
 from nesy.runs.sweeps import MOST_SEEDS, default_jobs
 from nesy.runs.writing import Folder, make_room
 from nesy.starvation.config import Config
 from nesy.starvation.experiments import list_runs, several
-from nesy.starvation.gaps import group_notes
+from nesy.starvation.predicted import score_predicted
 from nesy.starvation.remedies import METHODS
-from nesy.starvation.report import GroupReport, MethodResult
+from nesy.starvation.report import GroupReport
 from nesy.starvation.run import Run
-from nesy.starvation.spurious_cues.base import POOL, TEST, Source
+from nesy.starvation.spurious_cues.base import POOL, Source
 from nesy.starvation.spurious_cues.sources import names_a_task, open_source, open_table
 from nesy.starvation.spurious_cues.sweeps import run_on_source
-from nesy.starvation.spurious_cues.table import GroupedRows, GroupedTable, TableOptions, choices_of
+from nesy.starvation.spurious_cues.table import GroupedTable, TableOptions
 from nesy.starvation.tasks import TASKS
-from nesy.tables import splitting
-from nesy.tables.categories import Categories
-from nesy.tables.reading import read_table
-from nesy.tables.schema import Schema
-from nesy.tables.table import Table
 
 USUAL_METHODS = ("erm", "balance", "dfr")
 USUAL_SEEDS = 3
@@ -73,27 +64,19 @@ def groups(
     for_tasks = {"size": size, "share": share, "counterexamples": counterexamples, "data": data}
     training: dict[str, Any] = {"epochs": epochs, "lr": lr}
     if predicted is not None:
-        unused = {
-            "method": method,
-            "seeds": seeds,
-            "out": out,
-            "save": save,
-            **training,
-            **for_tasks,
-        }
+        unused = {"method": method, "seeds": seeds, "out": out, "save": save} | training | for_tasks
         unused |= {k: v for k, v in options.items() if k not in ("split", "unit", "threshold")}
         if given := [name for name, value in unused.items() if value not in (None, False)]:
             raise NesyError(
                 f"with a column of predictions nothing is trained, so give no {given[0]}"
             )
-        return _predicted(table, label, cue, predicted, options)
+        return score_predicted(table, label, cue, predicted, options)
     names = method.split(",") if isinstance(method, str) else method
     methods = [name.strip().lower() for name in several("method", names or USUAL_METHODS)]
     for name in methods:
         check_choice("method", name, METHODS)
-    seeds = check_whole(
-        "the number of seeds", USUAL_SEEDS if seeds is None else seeds, 1, MOST_SEEDS
-    )
+    seeds = USUAL_SEEDS if seeds is None else seeds
+    check_whole("the number of seeds", seeds, 1, MOST_SEEDS)
     source: Source
     if names_a_task(table, label, cue, options):
         if (task := TASKS[table]).reasoning:
@@ -125,14 +108,8 @@ def groups(
         jobs = jobs or (1 if own.classifier.is_users else None)
     store = None if out is None else Store(out, Run)
     jobs = default_jobs(sweep_device(device, None)) if jobs is None else jobs
-    run = partial(
-        run_on_source,
-        source,
-        settings=(None, False),
-        device=device,
-        cluster=None,
-        progress=progress,
-    )
+    where: dict[str, Any] = {"device": device, "cluster": None, "progress": progress}
+    run = partial(run_on_source, source, settings=(None, False), **where)
     runs = run(list(dict.fromkeys(configs)), store, jobs=jobs)
     list_runs(store)
     report = GroupReport.of(runs)
@@ -141,11 +118,8 @@ def groups(
     best = next(each for each in runs if each.config.method == report.preferred)
     if save is not None and best.model is None:
         runs += run([best.config], None, jobs=1)
-    models = {
-        str(each.config.method): source.predictor(each.model)
-        for each in runs
-        if each.model is not None
-    }
+    kept = (each for each in runs if each.model is not None)
+    models = {str(each.config.method): source.predictor(each.model) for each in kept}
     report = replace(report, models=models)
     if save is not None:
         report.save(save)
@@ -161,51 +135,3 @@ def _without_training_cue(methods: list[str], cue: str, asked: bool) -> list[str
             "Try jtt or dfr, which need it only in validation."
         )
     return able
-
-
-def _predicted(
-    table: Any, label: str | None, cue: str | Sequence[str] | None, name: str, options: TableOptions
-) -> GroupReport:
-    """The test split's rows are scored, or every row where there is no test split."""
-    if cue is None:
-        raise NesyError("predictions need --cue, or cue=")
-    choices = choices_of(label, cue, options)
-    schema = Schema.infer(read_table(table, [*choices.expected(None), name]), None, choices)
-    column = schema.table.column(name)
-    if column in schema.label:
-        raise NesyError(f"the predictions and the labels must be two columns, not both {column}")
-    rows = GroupedRows.of(schema, options.get("threshold"))
-    scored, which = splitting.scored_rows(rows.splits.numpy())
-    splits = rows.splits.masked_fill(torch.from_numpy(scored), TEST)
-    ties = splitting.ties_in(schema)
-    rows = replace(rows, splits=splits, clusters=torch.from_numpy(ties[:, 0]))
-    answers, notes = _answers(schema.table.take(scored), column, rows.label)
-    result = MethodResult.of("predicted", [rows.tally(rows.indices(POOL), answers)], ())
-    seen = scored & splitting.tied_to(ties, (splits == POOL).numpy())
-    if seen.any():
-        raise schema.table.fault(
-            int(seen.argmax()),
-            f"{seen.sum():,} test rows, such as this one, have a {schema.unit} that is in training "
-            "too, so they say little of new ones. Split the table by it, or say --unit none.",
-        )
-    notes = [which, *notes, *schema.row_notes, *rows.notes, *group_notes(result.groups)]
-    return GroupReport((result,), f"The column {column} of {rows.description}.", 1, tuple(notes))
-
-
-def _answers(table: Table, column: str, label: Categories) -> tuple[torch.Tensor, list[str]]:
-    """A model may answer with a class that no row has, but seldom, and not in place of one."""
-    answers = table.read(column, label.index)
-    strange = answers == UNKNOWN
-    if not strange.any():
-        return torch.from_numpy(answers), []
-    row = int(strange.argmax())
-    words = (
-        f"{shown(table.cell(column, row))} is not a value of {label.column}, which has "
-        f"{', '.join(label.values[:12])}"
-    )
-    lacks_a_class = len(set(answers[~strange])) < len(label.values)
-    if strange.mean() > 0.5 or (lacks_a_class and strange.sum() > max(2, 0.01 * len(answers))):
-        raise table.fault(row, f"{words}. Write predictions as the labels are written.")
-    return torch.from_numpy(answers), [
-        f"{words}. Such predictions count as wrong: {strange.sum():,}."
-    ]

@@ -53,15 +53,13 @@ def from_table(
     source: Any, listed: ConceptList | None, values: int | None, text: str | None = None
 ) -> Compiled:
     """A truth table. Only this format waits for pandas."""
-    from nesy.tables.reading import read_file, read_table
+    from nesy.tables.reading import read_table
     from nesy.tables.truth_tables import read_truth_table
 
     concepts = declare(listed) if listed else ()
     names = [concept.name for concept in concepts]
     words = [word for concept in concepts for word in value_names(concept)]
-    if text is None:
-        return read_truth_table(read_table(source, names, words, as_text=True), listed, values)
-    table = read_file(source, text, names=names, words=words, as_text=True)
+    table = read_table(source, names, words, text=text, as_text=True)
     return read_truth_table(table, listed, values)
 
 

@@ -32,12 +32,14 @@ def read_table(
     names: Iterable[str] = (),
     words: Iterable[str] = (),
     *,
+    text: str | None = None,
     as_text: bool = False,
 ) -> Table:
     """A file, a data set's folder or a DataFrame.
 
     The `names` that columns may have, and the `words` that cells may hold, help to tell the header
-    from a title. With `as_text`, even measurements keep their spelling.
+    from a title. `text` is the file's, if it has been read already. With `as_text`, even
+    measurements keep their spelling.
     """
     if isinstance(source, Table):
         return source
@@ -45,20 +47,15 @@ def read_table(
         if not is_frame(source):
             raise NesyError(f"a table is a path or a DataFrame, not a {type(source).__name__}")
         return from_frame(source)
-    read = partial(read_file, names=list(names), words=list(words), as_text=as_text)
+    folded = {name.casefold() for name in names}
+    read = partial(_read_file, folded, {word.casefold() for word in words}, as_text)
     path = Path(source).expanduser()
-    return published.read_folder(path, read) if os.path.isdir(path) else read(path)  # noqa: PTH112
+    return published.read_folder(path, read) if os.path.isdir(path) else read(path, text)  # noqa: PTH112
 
 
-def read_file(
-    path: Path,
-    text: str | None = None,
-    *,
-    names: Iterable[str] = (),
-    words: Iterable[str] = (),
-    as_text: bool = False,
+def _read_file(
+    names: set[str], words: set[str], as_text: bool, path: Path, text: str | None = None
 ) -> Table:
-    """`text` is the file's, where the caller has read it already."""
     from nesy.tables.delimited import read_delimited
 
     if text is None:
@@ -69,10 +66,8 @@ def read_file(
     if re.match(r"\s*(\[\s*)?\{", text):
         table = _from_json(path, text)
     else:
-        folded = {name.casefold() for name in names}
-        text = published.with_whole_header(text)
-        table = read_delimited(path, text, folded, {word.casefold() for word in words}, as_text)
-    return published.with_celeba_files(table, read_file)
+        table = read_delimited(path, published.with_whole_header(text), names, words, as_text)
+    return published.with_celeba_files(table, read_table)
 
 
 def from_frame(frame: DataFrame, name: str = FRAME) -> Table:

@@ -16,7 +16,7 @@ from nesy.logic.labels import UNKNOWN
 from nesy.logic.spelling import as_integer, shown, value_names
 from nesy.tables.files import THROUGH_PANDAS, read_text, suffix_of
 from nesy.tables.names import LOOSE_FORMS, SPLIT_NAMES, TRUTH_FORMS, spelled
-from nesy.tables.reading import has_counting_header, only_values, read_file, read_table
+from nesy.tables.reading import has_counting_header, only_values, read_table
 from nesy.tables.schema import Choices, true_columns
 from nesy.tables.sides import TRAIN, read_sides, split_columns
 from nesy.tables.table import Table
@@ -65,7 +65,7 @@ def _table(source: Any, concepts: Sequence[Concept]) -> Table:
     if not text.strip():
         raise NesyError(f"the support is empty: {source} has no rows")
     if not _BETWEEN_ITEMS.match(text) or not _BETWEEN_ITEMS.fullmatch(_ITEM.sub("", text)):
-        return read_file(source, text, names=names, words=words)
+        return read_table(source, names, words, text=text)
     # A list in JSON or YAML, as rsbench's ["010", "110"] or [[0, 1], [1, 1]].
     lines = enumerate(text.split("\n"), 1)
     items = [(number, a or f"({b})") for number, line in lines for a, b in _ITEM.findall(line)]
