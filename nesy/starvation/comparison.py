@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, Unpack
@@ -109,15 +108,15 @@ def groups(
     store = None if out is None else Store(out, Run)
     jobs = default_jobs(sweep_device(device, None)) if jobs is None else jobs
     where: dict[str, Any] = {"device": device, "cluster": None, "progress": progress}
-    run = partial(run_on_source, source, settings=(None, False), **where)
-    runs = run(list(dict.fromkeys(configs)), store, jobs=jobs)
+    configs = list(dict.fromkeys(configs))
+    runs = run_on_source(source, configs, store, (None, False), jobs=jobs, **where)
     list_runs(store)
     report = GroupReport.of(runs)
     if not isinstance(source, GroupedTable):
         return report
     best = next(each for each in runs if each.config.method == report.preferred)
     if save is not None and best.model is None:
-        runs += run([best.config], None, jobs=1)
+        runs += run_on_source(source, [best.config], None, (None, False), jobs=1, **where)
     kept = (each for each in runs if each.model is not None)
     models = {str(each.config.method): source.predictor(each.model) for each in kept}
     report = replace(report, models=models)
