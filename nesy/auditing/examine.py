@@ -7,10 +7,11 @@ from typing import Any
 
 from nesy.auditing import families
 from nesy.auditing.evidence import Evidence
-from nesy.auditing.findings import Audit, ConceptFinding
+from nesy.auditing.findings import ConceptFinding
 from nesy.auditing.inputs import Case
 from nesy.auditing.loading import gather
 from nesy.auditing.naming import Naming
+from nesy.auditing.report import Audit
 from nesy.auditing.verdicts import judge_concepts, judge_renamed
 from nesy.errors import check_choice
 from nesy.logic import limits

@@ -1,17 +1,12 @@
 """Which remapping has a model learned, which concepts are in doubt, and is it honest about that?"""
 
-from __future__ import annotations
+from dataclasses import dataclass
+from typing import cast
 
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any, cast
-
-from nesy.auditing import report, wording
 from nesy.auditing.evidence import Column
 from nesy.logic import Program
 from nesy.logic.analysis.analyser import Analysis
 from nesy.metrics import LabelFit, Learned, Metrics, Reliability, Score, binomial_tests
-from nesy.runs.writing import Folder, make_room, write_atomically
 
 # A model is as honest as its least honest concept.
 _WORST_FIRST = ("overconfident", "underconfident", "unjustified", "unknown", "honest")
@@ -109,8 +104,8 @@ class LabelNoise:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Audit:
-    """Shows as a report in a terminal or a notebook. `save` writes it as one HTML file."""
+class Findings:
+    """What an audit has found. `Audit` puts it into words."""
 
     analysis: Analysis | None
     """In the assumed family or, if the predictions do not fit that, in one that they do. None for
@@ -170,45 +165,3 @@ class Audit:
         is for too little evidence.
         """
         return min((concept.honesty for concept in self.concepts), key=_WORST_FIRST.index)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The findings as plain data for JSON."""
-        labels = {"label_accuracy": self.label_accuracy, "label_f1": self.label_f1}
-        derived = ("accuracy", "misread", "verified", "trusted")
-        return {
-            "verdict": wording.headline(self),
-            "program": self.program.name,
-            "family": self.family,
-            "assumed_family": self.assumed_family,
-            "misfit": self.misfit,
-            "examples": self.examples,
-            "shortcuts": self.analysis and self.analysis.shortcuts,
-            "exact": self.analysis and self.analysis.exact,
-            "learned": self.learned.kind,
-            "remapping": self.learned.description,
-            "distrust": self.distrust,
-            "honesty": self.honesty,
-            **asdict(self.metrics or Metrics(0.0)) | labels,
-            "renaming": self.renaming,
-            "fit": self.fit and self.fit.verdict,
-            "labels": report.label_rows(self),
-            "noise": asdict(self.noise),
-            "concepts": [
-                asdict(c) | {n: getattr(c, n) for n in derived} | {"reason": wording.verdict(c)}
-                for c in self.concepts
-            ],
-            "columns": {column.name: column.meaning for column in self.columns},
-            "notes": self.notes,
-        }
-
-    def save(self, path: Folder) -> Path:
-        """Write the report. It has no scripts, and needs no other file."""
-        make_room(path := Path(path).expanduser())
-        write_atomically(path, report.as_html(self, page=True))
-        return path
-
-    def __repr__(self) -> str:
-        return report.as_text(self)
-
-    def _repr_html_(self) -> str:
-        return report.as_html(self)

@@ -1,19 +1,14 @@
 """The answers of an audit, as sentences."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from itertools import groupby
-from typing import TYPE_CHECKING
 
+from nesy.auditing.findings import ConceptFinding, Findings
 from nesy.errors import short
 from nesy.logic.analysis import report as analysis_report
 from nesy.logic.analysis.remappings import FAMILIES
 from nesy.metrics.binomial_tests import EXACT, pooled
-
-if TYPE_CHECKING:
-    from nesy.auditing.findings import Audit, ConceptFinding
 
 _ALONE = {
     "shared": ", one at a time",
@@ -30,7 +25,7 @@ _OTHER_CAUSES = (
 )
 
 
-def headline(audit: Audit) -> str:
+def headline(audit: Findings) -> str:
     """The verdict in one sentence. Where labels vouch for a concept, it says what that assumes."""
     trusted = [concept for concept in audit.concepts if concept.trusted]
     if not trusted:
@@ -51,7 +46,7 @@ def headline(audit: Audit) -> str:
     )
 
 
-def answers(audit: Audit) -> dict[str, str]:
+def answers(audit: Findings) -> dict[str, str]:
     """Each question of the report, and its answer."""
     found = {
         "What was read?": _columns(audit),
@@ -93,7 +88,7 @@ def verdict(concept: ConceptFinding) -> str:
     return "it matches the true values"
 
 
-def opening(audit: Audit) -> str:
+def opening(audit: Findings) -> str:
     right, metrics = audit.label_accuracy, audit.metrics
     name = short(audit.program.name, 70)
     said = [f"{audit.examples:,} predictions for {name}."]
@@ -116,7 +111,7 @@ def opening(audit: Audit) -> str:
     return " ".join(said)
 
 
-def _renamings(audit: Audit) -> list[str]:
+def _renamings(audit: Findings) -> list[str]:
     """The values that the model has other names for, concept by concept."""
     found = []
     for concept, names in zip(audit.concepts, audit.renaming or (), strict=False):
@@ -126,7 +121,7 @@ def _renamings(audit: Audit) -> list[str]:
     return found
 
 
-def _columns(audit: Audit) -> str:
+def _columns(audit: Findings) -> str:
     said = []
     usual = ("predictions", "true concepts", "labels")
     for role in (*usual, "split", "unit", "not used") if audit.columns else ():
@@ -145,7 +140,7 @@ def _in_ranges(names: list[str]) -> list[str]:
     return [f"columns {run[0]} to {run[-1]}" if run[1:] else f"column {run[0]}" for run in runs]
 
 
-def _noise(audit: Audit) -> str:
+def _noise(audit: Findings) -> str:
     noise, said = audit.noise, []
     if noise.impossible:
         said.append(f"β cannot give {noise.impossible:,} of the {noise.labels:,} labels.")
@@ -177,7 +172,7 @@ def _noise(audit: Audit) -> str:
     )
 
 
-def _fit(audit: Audit) -> str:
+def _fit(audit: Findings) -> str:
     if (fit := audit.fit) is None:
         return ""
     judged = sorted(fit.scores.keys() - fit.untold) if fit.verdict == "good" else []
@@ -207,7 +202,7 @@ def _fit(audit: Audit) -> str:
     return " ".join(said)
 
 
-def _family(audit: Audit) -> str:
+def _family(audit: Findings) -> str:
     if audit.misfit is None:
         return ""
     assumed, judged = audit.assumed_family, audit.family
@@ -220,7 +215,7 @@ def _family(audit: Audit) -> str:
     )
 
 
-def _remapping(audit: Audit) -> str:
+def _remapping(audit: Findings) -> str:
     analysis, fit = audit.analysis, audit.fit and audit.fit.verdict
     allowed = "The rules give no label, so there is no count of shortcuts."
     if analysis:
@@ -241,7 +236,7 @@ def _remapping(audit: Audit) -> str:
     return f"That cannot be told without examples that have every true concept. {allowed}{example}"
 
 
-def _distrust(audit: Audit) -> str:
+def _distrust(audit: Findings) -> str:
     if audit.distrust:
         return _grouped((c.name, verdict(c)) for c in audit.concepts if not c.trusted)
     if any(concept.assumed for concept in audit.concepts):
@@ -252,7 +247,7 @@ def _distrust(audit: Audit) -> str:
     return "None."
 
 
-def _honesty(audit: Audit) -> str:
+def _honesty(audit: Findings) -> str:
     if not audit.graded:
         return "Unknown. The predictions are bare values. Give probabilities to have them judged."
     if audit.honesty == "honest" and (bins := audit.concept_reliability):
