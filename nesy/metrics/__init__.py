@@ -1,14 +1,19 @@
 """Accuracy, F1, calibration, significance, and which remapping a model has learned."""
 
+from typing import TYPE_CHECKING
+
+from nesy.lazy import on_demand
 from nesy.metrics.binomial_tests import Score
 from nesy.metrics.calibration import Reliability, ece, fair_ece, reliability
 from nesy.metrics.classification import collapse, macro_f1
 from nesy.metrics.fit import LabelFit
-from nesy.metrics.joint import learned_jointly
 from nesy.metrics.learned import Learned, learned_remapping
-from nesy.metrics.model_outputs import Readings
 from nesy.metrics.predictions import Metrics, Predictions, evaluate
-from nesy.metrics.significance import enough_seeds, tied_with_best
+
+if TYPE_CHECKING:
+    from nesy.metrics.joint import learned_jointly
+    from nesy.metrics.model_outputs import Readings
+    from nesy.metrics.significance import enough_seeds, tied_with_best
 
 __all__ = [
     "LabelFit",
@@ -29,3 +34,10 @@ __all__ = [
     "reliability",
     "tied_with_best",
 ]
+
+_HOMES = {
+    "joint": ["learned_jointly"],
+    "model_outputs": ["Readings"],
+    "significance": ["enough_seeds", "tied_with_best"],
+}
+__getattr__ = on_demand(__name__, _HOMES)

@@ -13,7 +13,6 @@ from nesy.metrics.fit import LabelFit
 from nesy.metrics.learned import SHOWN, TOO_FEW, Kind, Learned
 from nesy.metrics.predictions import Predictions
 from nesy.metrics.slice_errors import misread_in_places
-from nesy.models.remapping_table import apply
 
 
 def learned_jointly(predictions: Predictions, program: Program) -> Learned:
@@ -56,6 +55,7 @@ def _is_shortcut(predictions: Predictions, program: Program, merges: list[list[l
         for group in groups:
             firsts[concept, group] = group[0]
     labels = circuit(program, true).labels_of(true)
-    merged, outcomes = apply(firsts, true), circuit(program.outcomes, true).labels_of(true)
+    outcomes = circuit(program.outcomes, true).labels_of(true)
+    merged = firsts.gather(1, true.T).T
     apart = len(distinct(merged)[0]) == len(distinct(torch.column_stack([merged, outcomes]))[0])
     return apart and LabelFit.of(program, labels, predictions.label_correct, true).verdict == "good"

@@ -16,7 +16,6 @@ from nesy.metrics.classification import confusion, distinct
 from nesy.metrics.fit import LabelFit, reads_well
 from nesy.metrics.predictions import TABLE_WORLDS, Predictions
 from nesy.metrics.slice_errors import misread_in_places
-from nesy.models.remapping_table import apply
 
 COMMITTED = 2 / 3
 """The mean probability that a model must give every reading to count as committed to them."""
@@ -118,7 +117,8 @@ def learned_remapping(predictions: Predictions, program: Program) -> Learned:
         changes_label = any(program(*move.true) != program(*move.read) for move in moves)
     else:
         moves = _moves(by_value)
-        changes_label = bool((labels_of(apply(clear_maps, true)) != labels).any())
+        remapped = clear_maps.gather(1, true.T).T
+        changes_label = bool((labels_of(remapped) != labels).any())
     if changes_label:
         return misreading("its reading of some world changes the label")
     if not (fit.beats_guessing or (read_well and fit.verdict == "good")):

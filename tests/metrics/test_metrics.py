@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 from itertools import product
 
 import pytest
@@ -185,3 +187,11 @@ def test_sure_readings_that_differ_between_examples_are_not_hedged(repeats, unit
     assert f"it is sure, but reads one {unit} in several ways" in sure.description
     # The same mean belief, with the doubt inside each example.
     assert learned(table(worlds).maximum(table(worlds.flip(1)))).kind == "hedged"
+
+
+def test_metrics_load_no_model_table_or_analysis():
+    code = "import sys, nesy.metrics; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    heavy = ("nesy.models", "nesy.tables", "nesy.logic.analysis", "nesy.metrics.model_outputs")
+    assert not [name for name in loaded if name.startswith(heavy)]
+    assert all(hasattr(nesy.metrics, name) for name in nesy.metrics.__all__)
