@@ -60,8 +60,7 @@ def beliefs(runs: Mapping[str, Run], world: Sequence[int | str] | None = None) -
             raise NesyError(f"{run.title} has no example of the world {truth}")
         row = run.trajectory.true_worlds.index(true_world)
         probabilities = run.trajectory.snapshots[-1].worlds[row]
-        for bar in world_bars(run.config.program, true_world, probabilities):
-            figure.add_trace(bar, **theme.place(index, 1))
+        figure.add_traces(world_bars(run.config.program, true_world, probabilities), index + 1, 1)
         _frame_panel(figure, index, 1, run, run.trajectory.examples[row])
         best = max(zip(probabilities, program.worlds(), strict=True))
         leaders.append(f"{title}: {best[0]:.2f} on {program.spell(best[1])}")
@@ -104,10 +103,6 @@ def truth_title(program: Program, world: World) -> str:
     return f"Truth {theme.world(program, world)}, label {theme.text(program(*world))}"
 
 
-def _columns(run: Run) -> int:
-    return 2 if run.config.program.world_count <= 4 else 1
-
-
 def watched(run: Run) -> Trajectory:
     """The run's trajectory, which must have snapshots."""
     if not run.trajectory.snapshots:
@@ -127,12 +122,13 @@ def _world_traces(run: Run, snapshot: Snapshot) -> list[go.Bar]:
 
 
 def _world_panels(run: Run) -> go.Figure:
-    program, trajectory, columns = run.config.program, run.trajectory, _columns(run)
-    titles = [truth_title(program, world) for world in trajectory.true_worlds]
+    program = run.config.program
+    columns = 2 if program.world_count <= 4 else 1
+    titles = [truth_title(program, world) for world in run.trajectory.true_worlds]
     figure = theme.panels(titles, columns, 200 if columns == 2 else 150, horizontal_spacing=0.04)
-    for index, bar in enumerate(_world_traces(run, trajectory.snapshots[-1])):
+    for index, bar in enumerate(_world_traces(run, run.trajectory.snapshots[-1])):
         figure.add_trace(bar, **theme.place(index // 3, columns))
-    for index, example in enumerate(trajectory.examples):
+    for index, example in enumerate(run.trajectory.examples):
         _frame_panel(figure, index, columns, run, example)
     return figure.update_layout(barmode="overlay")
 

@@ -7,9 +7,9 @@ from plotly import graph_objects as go
 from nesy.errors import NesyError
 from nesy.plots import theme
 from nesy.plots.seeds import Dot, grouped, means, seeded
+from nesy.plots.sizes import at_one_share
 from nesy.plots.sliders import add_slider
 from nesy.starvation import Run, Slips
-from nesy.starvation.summary import by_cell
 
 
 def position_accuracy(runs: Sequence[Run], size: int | None = None) -> go.Figure:
@@ -77,9 +77,10 @@ def flips(runs: Sequence[Run], least: int = 20) -> go.Figure:
         theme.TESTS["uniform"]._replace(name="if it guessed"): "by_chance",
     }
     for index, (title, group) in enumerate(tasks.items()):
-        panel, by_size = theme.place(index, 1), _by_size(group)
+        by_size = _by_size(group)
+        total = Slips.of(group)
         pooled = [Slips.of(sized) for sized in by_size.values()]
-        for style, share in series.items() if Slips.of(group).count else ():
+        for style, share in series.items() if total.count else ():
             middle = {float(x): getattr(s, share) for x, s in enumerate(pooled) if s.count}
             dots = [
                 Dot(x, getattr(own, share), run.config.seed)
@@ -89,17 +90,13 @@ def flips(runs: Sequence[Run], least: int = 20) -> go.Figure:
             ]
             figure.add_traces(seeded(dots, style, pooled=middle), rows=index + 1, cols=1)
         ticks = [f"{n:,}<br>{s.count:,}<br>slips" for n, s in zip(by_size, pooled, strict=True)]
-        figure.update_xaxes(tickvals=list(range(len(ticks))), ticktext=ticks, **panel)
-        figure.update_xaxes(range=(-0.5, len(ticks) - 0.5), tickangle=0, tickfont_size=12, **panel)
-        total = Slips.of(group)
+        figure.update_xaxes(theme.ticks(ticks), range=(-0.5, len(ticks) - 0.5), row=index + 1)
         totals.append(f"{title}: {total.flips:,} of {total.count:,}")
+    figure.update_xaxes(tickangle=0, tickfont_size=12)
     figure.update_xaxes(title="training examples", row=len(tasks))
     figure.update_yaxes(range=(-0.05, 1.05), tickformat=".0%", title="slips that flip the rest")
     return theme.finish(figure, f"Slips after which every answer is wrong. {'; '.join(totals)}.")
 
 
 def _by_size(runs: Sequence[Run]) -> dict[int, list[Run]]:
-    cells = by_cell(runs)
-    if not runs[0].config.task.startswith("lego") or len({c.share for c in cells}) > 1:
-        raise NesyError("this figure takes runs of a LEGO task, at one share")
-    return {config.size: cells[config] for config in sorted(cells, key=lambda c: c.size)}
+    return at_one_share(runs, "a LEGO task", lambda run: run.config.task.startswith("lego"))

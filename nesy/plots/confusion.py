@@ -32,11 +32,8 @@ def confusion_sets(analysis: Analysis) -> go.Figure:
         raise NesyError(f"this figure draws every world, so it takes up to {_MOST_WORLDS} of them")
     forced = theme.OTHER_LABEL._replace(name="forced by independence")
     possible = theme.SAME_LABEL._replace(name="other reading")
-    points: dict[theme.Style, list[tuple[str, str]]] = {
-        theme.TRUE_WORLD: [],
-        possible: [],
-        forced: [],
-    }
+    points: dict[theme.Style, list[tuple[str, str]]]
+    points = {theme.TRUE_WORLD: [], possible: [], forced: []}
     seen, spell = list(program.support.worlds()), partial(theme.world, program)
     for world in seen:
         images = analysis.confusion_set(world)
@@ -52,7 +49,7 @@ def confusion_sets(analysis: Analysis) -> go.Figure:
             y=[world for _, world in pairs],
             name=style.name,
             mode="markers",
-            marker={"color": style.colour, "symbol": style.symbol, "size": 16},
+            marker=style.marker(size=16),
             hovertemplate="%{y} read as %{x}",
         )
     worlds = [spell(world) for world in program.worlds()]

@@ -24,14 +24,13 @@ def examples(program: Program | Source, count: int = 8, *, seed: int = 0) -> go.
     columns = max(1, 8 // max(2, len(program.inputs)))
     rows = -(-len(images) // columns)
     figure = go.Figure(layout={"template": theme.TEMPLATE, "height": 110 * rows + 20})
-    captions, xs, ys = [], [], []
-    for index, (digits, label) in enumerate(zip(images, labels, strict=True)):
-        row, column = divmod(index, columns)
+    places = [divmod(index, columns) for index in range(len(images))]
+    for digits, (row, column) in zip(images, places, strict=True):
         box = {"x": column, "y": row, "sizex": 0.9, "sizey": 0.6, "xref": "x", "yref": "y"}
         figure.add_layout_image(picture(digits, stacked=False, **box))
-        captions.append(f"label {theme.text(program.labels[label])}")
-        xs.append(column)
-        ys.append(row + 0.42)
+    captions = [f"label {theme.text(program.labels[label])}" for label in labels]
+    xs = [column for _, column in places]
+    ys = [row + 0.42 for row, _ in places]
     figure.add_scatter(x=xs, y=ys, text=captions, mode="text", hoverinfo="skip")
     figure.update_xaxes(visible=False, range=(-0.5, columns - 0.5))
     figure.update_yaxes(visible=False, range=(rows - 0.4, -0.4)).update_layout(margin_t=10)
@@ -67,11 +66,9 @@ def prediction(run: Run, index: int = 0) -> go.Figure:
     by_value = {describe([program.concepts[i]], [v]): marginals[i][v] for i, v in values}
     figure.add_trace(_bars(by_value, [true_world[i] == v for i, v in values]), row=2, col=1)
     if listed:
-        for bar in world_bars(program, true_world, concepts.log_table[0].exp().tolist()):
-            figure.add_trace(bar, row=3, col=1)
-        figure.update_xaxes(
-            categoryarray=[theme.world(program, w) for w in program.worlds()], row=3
-        )
+        bars = world_bars(program, true_world, concepts.log_table[0].exp().tolist())
+        worlds = [theme.world(program, w) for w in program.worlds()]
+        figure.add_traces(bars, 3, 1).update_xaxes(categoryarray=worlds, row=3)
     chances = concepts.label_probs(program)[0].tolist()
     likeliest = sorted(range(len(chances)), key=chances.__getitem__)[-_MOST_LABELS:]
     drawn = sorted({*likeliest, int(label)})

@@ -12,9 +12,9 @@ from nesy.errors import NesyError, check_whole
 from nesy.plots import theme
 from nesy.plots.digits import picture
 from nesy.plots.seeds import grouped
+from nesy.plots.sizes import at_one_share
 from nesy.plots.sliders import add_slider
 from nesy.starvation import GroupReport, Run
-from nesy.starvation.summary import by_cell
 
 _GROUP = theme.TESTS["training"]._replace(name="group")
 _WORST = theme.TESTS["breaking"]._replace(name="lowest group")
@@ -25,16 +25,12 @@ def group_accuracies(runs: Sequence[Run]) -> go.Figure:
 
     A bar is Wilson's 95% interval for one run, from the size of the test group alone.
     """
-    cells = by_cell(runs)
-    if not runs[0].groups or len({config.share for config in cells}) > 1:
-        raise NesyError("this figure takes runs of a vision or language task, at one share")
-    by_size = dict(sorted(grouped(runs, lambda run: run.config.size).items()))
+    by_size = at_one_share(runs, "a vision or language task", lambda run: bool(run.groups))
     groups, largest = runs[0].groups, max(by_size)
     figure = theme.panels([""], 1, 60 + 62 * len(groups)).add_traces(_dots(by_size[largest]))
     figure.frames = [go.Frame(name=str(n), data=_dots(sized)) for n, sized in by_size.items()]
     names = [f"{_wrapped(group.title)}<br>{group.tested:,} tested" for group in groups]
-    figure.update_yaxes(tickvals=list(range(len(names))), ticktext=names, showgrid=False)
-    figure.update_yaxes(range=(len(names) - 0.5, -0.5))
+    figure.update_yaxes(theme.rows(names), showgrid=False)
     figure.update_xaxes(range=(-0.02, 1.02), tickformat=".0%", title="accuracy")
     figure.update_layout(margin_t=50)
     if len(by_size) > 1:
@@ -66,7 +62,7 @@ def group_intervals(report: GroupReport) -> go.Figure:
                 y=list(rows),
                 name=style.name,
                 mode="markers",
-                marker={"color": style.colour, "symbol": style.symbol, "size": 9},
+                marker=style.marker(size=9),
                 error_x={
                     "arrayminus": [group.accuracy - group.low for group in rows.values()],
                     "array": [group.high - group.accuracy for group in rows.values()],
@@ -77,8 +73,7 @@ def group_intervals(report: GroupReport) -> go.Figure:
             )
             figure.add_trace(dots, **theme.place(index, 1))
         said.append(f"{result.method}: {tested[lowest].accuracy:.0%} on {tested[lowest].name}")
-    names = [_wrapped(group.name) for group in results[0].groups]
-    figure.update_yaxes(tickvals=list(range(count)), ticktext=names, range=(count - 0.5, -0.5))
+    figure.update_yaxes(theme.rows([_wrapped(group.name) for group in results[0].groups]))
     figure.update_xaxes(range=(-0.02, 1.03), tickformat=".0%")
     figure.update_xaxes(title="test accuracy", row=len(results))
     return theme.finish(figure, f"The lowest group of each method. {'; '.join(said)}.")
@@ -104,25 +99,23 @@ def remedy_dots(runs: Sequence[Run]) -> go.Figure:
         names, panel = [result.method for result in report.methods], theme.place(index, 1)
         for style, of_method, of_run, nudge in measures:
             found = [getattr(result, of_method) for result in report.methods]
-            marker = {"color": style.colour, "symbol": style.symbol}
             means = go.Scatter(
                 x=[estimate.mean for estimate in found],
                 y=[row + nudge for row in range(len(names))],
-                marker={**marker, "size": 9},
+                marker=style.marker(size=9),
                 error_x={"array": [(e.high or e.mean) - e.mean for e in found], "width": 0},
                 hovertemplate="mean: %{x:.1%}",
             )
             seeds = go.Scatter(
                 x=[getattr(run, of_run) for run in some],
                 y=[names.index(run.config.method or "erm") + nudge for run in some],
-                marker={**marker, "size": 6, "opacity": 0.35},
+                marker=style.marker(size=6, opacity=0.35),
                 text=[f"seed {run.config.seed}" for run in some],
                 hovertemplate="%{text}: %{x:.1%}",
             )
             for trace in (means, seeds):
                 figure.add_trace(trace.update(name=style.name, mode="markers"), **panel)
-        ticks = {"tickvals": list(range(len(names))), "ticktext": names}
-        figure.update_yaxes(**ticks, range=(len(names) - 0.5, -0.5), **panel)
+        figure.update_yaxes(theme.rows(names), **panel)
         worst = (f"{result.method} {result.worst_group.mean:.0%}" for result in report.methods)
         said.append(f"{titles[index]}: {', '.join(worst)}")
     figure.update_xaxes(range=(-0.02, 1.02), tickformat=".0%")
@@ -181,17 +174,16 @@ def _dots(runs: Sequence[Run]) -> list[go.Scatter]:
             for row, group in enumerate(run.groups)
             if group.tested
         ]
-        spans = [(g.accuracy - g.interval[0], g.interval[1] - g.accuracy) for g, _, _ in marks]
         bars = {
-            "arrayminus": [round(below, 4) for below, _ in spans],
-            "array": [round(above, 4) for _, above in spans],
+            "arrayminus": [round(g.accuracy - g.interval[0], 4) for g, _, _ in marks],
+            "array": [round(g.interval[1] - g.accuracy, 4) for g, _, _ in marks],
         }
         dots = go.Scatter(
             x=[group.accuracy for group, _, _ in marks],
             y=[round(height, 3) for _, height, _ in marks],
             name=style.name,
             mode="markers",
-            marker={"color": style.colour, "symbol": style.symbol, "size": 6},
+            marker=style.marker(size=6),
             error_x={**bars, "symmetric": False, "width": 0, "thickness": 0.5},
             text=[
                 f"seed {seed}: {g.correct:,} of {g.tested:,}, after training on {g.trained:,}"

@@ -1,6 +1,7 @@
 """Accuracy where a spurious rule breaks, along training."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import Any
 
 from plotly import graph_objects as go
@@ -8,24 +9,22 @@ from plotly import graph_objects as go
 from nesy.errors import NesyError
 from nesy.plots import theme
 from nesy.plots.seeds import grouped
+from nesy.plots.sizes import at_one_share
 from nesy.starvation import Fork, Run, mean_curve
-from nesy.starvation.summary import by_cell
 
-_BROKEN = theme.TESTS["breaking"]
+Curves = Mapping[int, Sequence[Any]]
+"""Each seed's accuracies along training."""
 
 
 def training_curves(runs: Sequence[Run]) -> go.Figure:
     """Both accuracies on the validation split along training, with a panel for each size."""
-    cells = by_cell(runs)
-    if runs[0].groups or len({config.share for config in cells}) > 1:
-        raise NesyError("this figure takes runs of a reasoning task, at one share")
-    by_size = dict(sorted((config.size, group) for config, group in cells.items()))
-    figure, ends = _grid([f"{size:,} examples" for size in by_size]), []
-    for index, (size, group) in enumerate(by_size.items()):
-        curves = {run.config.seed: run.curve for run in group}
-        _add(figure, index, curves, lambda point: point.accuracy, theme.TESTS["training"])
-        line = _add(figure, index, curves, lambda point: point.shifted_accuracy, _BROKEN)
-        ends.append(f"{size:,} examples: {max(line):.0%} at best, and {line[-1]:.0%} at the end")
+    sizes = at_one_share(runs, "a reasoning task", lambda run: not run.groups)
+    panels = {
+        f"{size:,} examples": {run.config.seed: run.curve for run in group}
+        for size, group in sizes.items()
+    }
+    figure, shifted = _grid(panels)
+    ends = [f"{name}: {max(y):.0%} at best, and {y[-1]:.0%} at the end" for name, y in shifted]
     return theme.finish(figure, f"Mean accuracy where the rule breaks. {'; '.join(ends)}.")
 
 
@@ -33,35 +32,33 @@ def fork_curves(forks: Sequence[Fork]) -> go.Figure:
     """Both accuracies along training, with a panel for each branch. A line marks the fork."""
     if len(grouped(forks, lambda f: (f.config.task, f.config.size, f.config.steps))) > 1:
         raise NesyError("this figure takes forks of one task, size and length")
-    names = list(forks[0].branches)
-    figure, ends = _grid(names), []
-    for index, name in enumerate(names):
-        curves = {fork.config.seed: fork.along(name) for fork in forks}
-        _add(figure, index, curves, lambda check: check.accuracy, theme.TESTS["training"])
-        line = _add(figure, index, curves, lambda check: check.shifted_accuracy, _BROKEN)
-        rule = {"color": theme.WRONG, "width": 1}
-        figure.add_vline(forks[0].trunk[-1].step, line=rule, **theme.place(index, 2))
-        ends.append(f"{name}: {line[-1]:.0%}")
+    panels = {name: {f.config.seed: f.along(name) for f in forks} for name in forks[0].branches}
+    figure, shifted = _grid(panels)
+    figure.add_vline(forks[0].trunk[-1].step, line={"color": theme.WRONG, "width": 1})
+    ends = [f"{name}: {y[-1]:.0%}" for name, y in shifted]
     return theme.finish(figure, f"Last accuracy where the rule breaks. {'; '.join(ends)}.")
 
 
-def _grid(titles: Sequence[str]) -> go.Figure:
-    figure = theme.panels(titles, 2, 230, shared_yaxes=True, horizontal_spacing=0.06)
+def _grid(panels: Mapping[str, Curves]) -> tuple[go.Figure, list[tuple[str, list[float]]]]:
+    """The figure, and each panel's title with its mean accuracy where the rule breaks."""
+    figure = theme.panels(list(panels), 2, 230, shared_yaxes=True, horizontal_spacing=0.06)
+    shifted = []
+    for index, (title, curves) in enumerate(panels.items()):
+        _add(figure, index, curves, "accuracy", theme.TESTS["training"])
+        mean = _add(figure, index, curves, "shifted_accuracy", theme.TESTS["breaking"])
+        shifted.append((title, mean))
     figure.update_yaxes(range=(-0.05, 1.05), tickformat=".0%").update_yaxes(title="accuracy", col=1)
     figure.update_xaxes(tickangle=0, nticks=4)
-    figure.update_xaxes(title="step", row=(len(titles) + 1) // 2)
-    return figure.update_layout(margin_t=65)
+    figure.update_xaxes(title="step", row=(len(panels) + 1) // 2)
+    return figure.update_layout(margin_t=65), shifted
 
 
 def _add(
-    figure: go.Figure,
-    index: int,
-    curves: Mapping[int, Sequence[Any]],
-    measure: Callable[[Any], float],
-    style: theme.Style,
+    figure: go.Figure, index: int, curves: Curves, field: str, style: theme.Style
 ) -> list[float]:
     """Draw each seed's curve faintly and their mean boldly, and return the mean."""
-    panel, mean = theme.place(index, 2), mean_curve(curves.values(), measure)
+    measure = attrgetter(field)
+    mean = mean_curve(curves.values(), measure)
     lines = {f"seed {seed}": mean_curve([curve], measure) for seed, curve in curves.items()}
     for label, line in {"mean": mean, **lines}.items():
         bold = line is mean
@@ -75,5 +72,5 @@ def _add(
             opacity=1 if bold else 0.3,
             hovertemplate=f"{label}, step %{{x}}: %{{y:.0%}}",
         )
-        figure.add_trace(trace, **panel)
+        figure.add_trace(trace, **theme.place(index, 2))
     return list(mean.values())

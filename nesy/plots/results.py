@@ -8,6 +8,7 @@ from plotly import graph_objects as go
 from nesy.errors import NesyError, check_choice
 from nesy.experiments.table1 import METRICS, by_cell, in_paper
 from nesy.plots import theme
+from nesy.plots.seeds import strip
 from nesy.training import Run
 
 
@@ -18,37 +19,21 @@ def seed_dots(runs: Sequence[Run], metric: str = "concept_accuracy") -> go.Figur
     tasks = list(dict.fromkeys(task for task, _, _ in cells))
     rows = list(dict.fromkeys(cell[1:] for cell in cells))
     figure = theme.panels([theme.text(task) for task in tasks], 1, 50 + 42 * len(rows))
-    digits, spans = ".2f" if metric == "concept_nll" else ".1%", []
+    digits = ".2f" if metric == "concept_nll" else ".1%"
+    spans = []
     for (task, model, loss), group in cells.items():
-        panel, row = theme.place(tasks.index(task), 1), rows.index((model, loss))
-        if getattr(group[0].metrics, metric) is None:
+        values = [getattr(run.metrics, metric) for run in group]
+        if values[0] is None:
             raise NesyError(f"the runs of {task} have no true concepts, and so no {metric}")
-        values = np.array([getattr(run.metrics, metric) for run in group])
-        heights = row + np.linspace(-0.3, 0.3, len(group) + 2)[1:-1]
-        for kind, style in theme.RUNS.items():
-            if chosen := [i for i, run in enumerate(group) if run.learned.kind == kind]:
-                dots = go.Scatter(
-                    x=values[chosen].tolist(),
-                    y=heights[chosen].tolist(),
-                    name=style.name,
-                    mode="markers",
-                    marker={"color": style.colour, "symbol": style.symbol, "opacity": 0.7},
-                    text=[f"seed {group[i].config.seed}" for i in chosen],
-                    hovertemplate=f"%{{text}}: %{{x:{digits}}}",
-                )
-                figure.add_trace(dots, **panel)
+        row = rows.index((model, loss))
+        traces = strip(group, values, row, digits)
         if (mean := in_paper((task, model, loss), group).get(metric)) is not None:
             marker = {"color": theme.PAPER, "symbol": "line-ns-open", "size": 26, "line_width": 3}
             mark = go.Scatter(x=[mean], y=[row], name="paper's mean", mode="markers", marker=marker)
-            figure.add_trace(
-                mark.update(hovertemplate=f"%{{x:{digits}}}", legendrank=2000), **panel
-            )
-        spans.append(f"{task}, {model}, {loss}: {values.min():{digits}} to {values.max():{digits}}")
-    figure.update_yaxes(
-        tickvals=list(range(len(rows))),
-        ticktext=["<br>".join(map(theme.text, row)) for row in rows],
-        range=(len(rows) - 0.5, -0.5),
-    )
+            traces.append(mark.update(hovertemplate=f"%{{x:{digits}}}", legendrank=2000))
+        figure.add_traces(traces, tasks.index(task) + 1, 1)
+        spans.append(f"{task}, {model}, {loss}: {min(values):{digits}} to {max(values):{digits}}")
+    figure.update_yaxes(theme.rows(["<br>".join(map(theme.text, row)) for row in rows]))
     figure.update_xaxes(matches="x", tickformat=None if metric == "concept_nll" else ".0%")
     figure.update_xaxes(title=METRICS[metric], row=len(tasks))
     return theme.finish(figure, f"{METRICS[metric]} of every seed. {'; '.join(spans)}.")
@@ -93,8 +78,7 @@ def _bins(run: Run, per: str) -> go.Scatter:
         y=(right[used] / count[used]).round(4).tolist(),
         name=style.name,
         mode="markers",
-        marker={"color": style.colour, "symbol": style.symbol, "size": sizes, "opacity": 0.5},
-        marker_line_width=0,
+        marker=style.marker(size=sizes, opacity=0.5, line_width=0),
         text=[f"{n:.0f}" for n in count[used]],
         hovertemplate=f"seed {run.config.seed}: %{{text}} at %{{x:.0%}}, %{{y:.0%}} right",
     )

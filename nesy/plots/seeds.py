@@ -5,10 +5,12 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple, TypeVar
 
+import numpy as np
 from plotly import graph_objects as go
 
 from nesy.errors import NesyError
 from nesy.plots import theme
+from nesy.training import Run
 
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
@@ -39,7 +41,6 @@ def seeded(
     style: theme.Style,
     *,
     nudge: float = 0,
-    digits: str = ".1%",
     pooled: Mapping[float, float] | None = None,
 ) -> list[go.Scatter]:
     """The two traces. `nudge` moves them along x, so that series do not hide each other.
@@ -47,7 +48,7 @@ def seeded(
     The line goes through the means, or through `pooled` where seeds do not weigh the same.
     """
     middle = pooled or means(dots)
-    marker = {"color": style.colour, "symbol": style.symbol, "size": 7}
+    marker = style.marker(size=7)
     line = go.Scatter(
         x=[x + nudge for x in middle],
         y=[round(y, 6) for y in middle.values()],
@@ -55,7 +56,7 @@ def seeded(
         mode="lines+markers",
         line={"color": style.colour, "dash": style.dash, "width": 2.5},
         marker=marker,
-        hovertemplate=f"{'all seeds' if pooled else 'mean'}: %{{y:{digits}}}",
+        hovertemplate=f"{'all seeds' if pooled else 'mean'}: %{{y:.1%}}",
     )
     every = go.Scatter(
         x=[dot.x + nudge for dot in dots],
@@ -64,6 +65,25 @@ def seeded(
         mode="markers",
         marker={**marker, "opacity": 0.35},
         text=[f"seed {dot.seed}" for dot in dots],
-        hovertemplate=f"%{{text}}: %{{y:{digits}}}",
+        hovertemplate="%{text}: %{y:.1%}",
     )
     return [line, every]
+
+
+def strip(runs: Sequence[Run], values: Sequence[float], row: int, digits: str) -> list[go.Scatter]:
+    """A dot for each run's value, spread over one row and styled by what the run has learned."""
+    heights = row + np.linspace(-0.3, 0.3, len(runs) + 2)[1:-1]
+    traces = []
+    for kind, style in theme.RUNS.items():
+        if chosen := [i for i in range(len(values)) if runs[i].learned.kind == kind]:
+            dots = go.Scatter(
+                x=[values[i] for i in chosen],
+                y=heights[chosen].tolist(),
+                name=style.name,
+                mode="markers",
+                marker=style.marker(opacity=0.7),
+                text=[f"seed {runs[i].config.seed}" for i in chosen],
+                hovertemplate=f"%{{text}}: %{{x:{digits}}}",
+            )
+            traces.append(dots)
+    return traces

@@ -1,7 +1,7 @@
 """Accuracy as the training set grows."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
 from plotly import graph_objects as go
@@ -13,8 +13,6 @@ from nesy.plots.seeds import Dot, grouped, means, seeded
 from nesy.starvation import Run
 from nesy.starvation.summary import by_cell
 from nesy.starvation.tasks import task_named
-
-_HIDDEN = theme.TESTS["breaking"]
 
 
 def size_curves(runs: Sequence[Run]) -> go.Figure:
@@ -89,12 +87,9 @@ def share_map(runs: Sequence[Run]) -> go.Figure:
     )
     title = f"{runs[0].config.task}: percent right where the rule breaks"
     figure = theme.panels([title], 1, 40 + 62 * len(shares)).add_trace(heat)
-    axes = (
-        (figure.update_xaxes, "training examples", [f"{size:,}" for size in sizes]),
-        (figure.update_yaxes, "share that follows the rule", [f"{x:g}" for x in shares]),
-    )
-    for update, name, ticks in axes:
-        update(title=name, tickvals=list(range(len(ticks))), ticktext=ticks, showgrid=False)
+    figure.update_xaxes(theme.ticks([f"{size:,}" for size in sizes]), showgrid=False)
+    figure.update_yaxes(theme.ticks([f"{share:g}" for share in shares]), showgrid=False)
+    figure.update_layout(xaxis_title="training examples", yaxis_title="share that follows the rule")
     rows = zip(shares, heat.z, strict=True)
     best = [f"share {share:g}: {max(z for z in row if z is not None):.0%}" for share, row in rows]
     return theme.finish(figure.update_layout(margin_t=40), f"{title}, at best. {'; '.join(best)}.")
@@ -107,7 +102,7 @@ def two_cures(spurious: Sequence[Run], shortcut: Sequence[training.Run]) -> go.F
         raise NesyError("this figure takes one reasoning task at one share, and a size_grid's runs")
     figure = theme.panels([title, theme.text(shortcut[0].config.program.name)], 1, 230)
     seen = theme.TESTS["training"]._replace(name="what training shows")
-    hidden = _HIDDEN._replace(name="what it hides")
+    hidden = theme.TESTS["breaking"]._replace(name="what it hides")
     series = [
         (0, seen, [_dot(run, run.accuracy) for run in spurious]),
         (1, seen, [_dot(run, run.metrics.label_accuracy) for run in shortcut]),
@@ -124,6 +119,19 @@ def two_cures(spurious: Sequence[Run], shortcut: Sequence[training.Run]) -> go.F
         f"Accuracy where the spurious rule breaks: {_ends(series[2][2])}. "
         f"Concept accuracy under a reasoning shortcut: {_ends(series[3][2])}.",
     )
+
+
+def by_size(runs: Sequence[Run]) -> dict[int, list[Run]]:
+    return dict(sorted(grouped(runs, lambda run: run.config.size).items()))
+
+
+def at_one_share(
+    runs: Sequence[Run], kind: str, is_of_kind: Callable[[Run], bool]
+) -> dict[int, list[Run]]:
+    """The runs of each size, for a figure that takes one share of one `kind` of task."""
+    if len({config.share for config in by_cell(runs)}) > 1 or not is_of_kind(runs[0]):
+        raise NesyError(f"this figure takes runs of {kind}, at one share")
+    return by_size(runs)
 
 
 def _panels(runs: Sequence[Run], reasoning: bool) -> dict[str, list[Run]]:
@@ -143,11 +151,9 @@ def _dot(run: Run | training.Run, value: float) -> Dot:
 
 
 def _add(figure: go.Figure, index: int, traces: list[go.Scatter], sizes: Iterable[int]) -> None:
-    panel, ticks = theme.place(index, 1), sorted(set(sizes))
-    for trace in traces:
-        figure.add_trace(trace, **panel)
-    places = [math.log2(size) for size in ticks]
-    figure.update_xaxes(tickvals=places, ticktext=[f"{size:,}" for size in ticks], **panel)
+    figure.add_traces(traces, index + 1, 1)
+    ticks = {math.log2(size): f"{size:,}" for size in sorted(sizes)}
+    figure.update_xaxes(tickvals=list(ticks), ticktext=list(ticks.values()), row=index + 1)
 
 
 def _ends(dots: Sequence[Dot]) -> str:

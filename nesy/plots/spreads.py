@@ -11,6 +11,7 @@ from nesy.datasets import data_folder
 from nesy.errors import NesyError
 from nesy.plots import theme
 from nesy.plots.seeds import grouped
+from nesy.plots.sizes import by_size
 from nesy.starvation import Run
 
 _FOLLOWING = theme.TESTS["training"]._replace(name="rule followed")
@@ -22,12 +23,12 @@ def margins(runs: Sequence[Run]) -> go.Figure:
 
     Give it runs of one reasoning task, with the spurious rule and with `share=None`.
     """
-    by_size = dict(sorted(grouped(runs, lambda run: run.config.size).items()))
+    sizes = by_size(runs)
     if len({run.config.task for run in runs}) > 1 or runs[0].groups:
         raise NesyError("this figure takes runs of one reasoning task")
     settings = list(grouped(runs, lambda run: run.config.setting))
-    figure, middles = theme.panels([f"{n:,} training examples" for n in by_size], 1, 230), []
-    for index, (size, sized) in enumerate(by_size.items()):
+    figure, middles = theme.panels([f"{n:,} training examples" for n in sizes], 1, 230), []
+    for index, (size, sized) in enumerate(sizes.items()):
         for setting, group in grouped(sized, lambda run: run.config.setting).items():
             sides = (("following", _FOLLOWING, -0.22), ("breaking", theme.TESTS["breaking"], 0.22))
             for test, style, side in sides:
@@ -37,9 +38,8 @@ def margins(runs: Sequence[Run]) -> go.Figure:
                 figure.add_trace(box, **theme.place(index, 1))
                 middles.append(f"{size:,}, {setting}, {style.name}: {median(box.median):.1f}")
     names = [setting.partition(", ")[2] for setting in settings]
-    figure.update_xaxes(tickvals=list(range(len(names))), ticktext=names, showgrid=False)
-    figure.update_xaxes(range=(-0.5, len(names) - 0.5))
-    figure.update_xaxes(title="trained with", row=len(by_size))
+    figure.update_xaxes(theme.ticks(names), range=(-0.5, len(names) - 0.5), showgrid=False)
+    figure.update_xaxes(title="trained with", row=len(sizes))
     figure.update_yaxes(title="margin", zeroline=True, zerolinecolor=theme.WRONG)
     return theme.finish(figure, f"Median margins. {'; '.join(middles)}.")
 
@@ -68,8 +68,7 @@ def error_spreads(runs: Sequence[Run]) -> go.Figure:
         )
         figure.add_trace(span)
     figure.update_xaxes(type="log", exponentformat="power", title="error on a training example")
-    figure.update_yaxes(tickvals=list(range(len(names))), ticktext=names, showgrid=False)
-    figure.update_yaxes(range=(len(names) - 0.5, -0.5))
+    figure.update_yaxes(theme.rows(names), showgrid=False)
     return theme.finish(figure.update_layout(margin_t=50), f"Errors. {'; '.join(spans)}.")
 
 

@@ -10,7 +10,7 @@ from nesy.errors import NesyError, check_choice
 from nesy.experiments import Comparison
 from nesy.experiments.comparison import COLUMNS, Row, task_names
 from nesy.plots import theme
-from nesy.plots.seeds import Dot, grouped, means, seeded
+from nesy.plots.seeds import Dot, grouped, means, seeded, strip
 from nesy.plots.sliders import add_slider
 from nesy.training import Run
 
@@ -32,15 +32,15 @@ def model_dots(
     heights = [len(rows) + 0.6 for rows in tasks.values()]
     titles = [theme.text(task) for task in tasks]
     figure = theme.panels(titles, 1, round(34 * fmean(heights)) + 60, row_heights=heights)
-    digits, spans = ".1%" if column.endswith(("accuracy", "ece", "f1")) else ".2f", []
-    for index, (task, rows) in enumerate(tasks.items()):
-        panel = theme.place(index, 1)
+    digits = ".1%" if column.endswith(("accuracy", "ece", "f1")) else ".2f"
+    spans = []
+    for panel, (task, rows) in enumerate(tasks.items(), 1):
         for height, row in enumerate(rows):
-            figure.add_traces(_dots(row, column, height, digits), rows=index + 1, cols=1)
+            figure.add_traces(strip(row.runs, row.values(column), height, digits), panel, 1)
             spans.append(f"{task}, {row.name}: {row.text(column)}")
         names = [_in_two_lines(row.name) for row in rows]
-        ticks = {"tickvals": list(range(len(rows))), "ticktext": names, "tickfont_size": 12}
-        figure.update_yaxes(**ticks, ticklabelstandoff=8, range=(len(rows) - 0.5, -0.5), **panel)
+        figure.update_yaxes(theme.rows(names), tickfont_size=12, ticklabelstandoff=8, row=panel)
+    figure.update_traces(marker_size=7, cliponaxis=False)
     figure.update_xaxes(rangemode="tozero", tickformat=".0%" if digits == ".1%" else None)
     figure.update_xaxes(title=_axis_title(column))
     return theme.finish(figure, f"{COLUMNS[column]} of every seed. {'; '.join(spans)}.")
@@ -76,8 +76,7 @@ def budget_curves(runs: Sequence[Run], column: str = "unseen_concept_accuracy") 
                 figure.add_traces(seeded(dots, style, nudge=nudge), index + 1, 1)
                 points = (f"{y:.0%} with {budgets[int(x)]}" for x, y in means(dots).items())
                 ends.append(f"{task}, {style.name}: {', '.join(points)}")
-        ticks = {"tickvals": list(range(len(budgets))), "ticktext": budgets}
-        figure.update_xaxes(**ticks, row=index + 1)
+        figure.update_xaxes(theme.ticks(budgets), row=index + 1)
     figure.update_yaxes(range=(-0.05, 1.05), tickformat=".0%", title=_axis_title(column))
     figure.update_xaxes(title="labelled images", row=len(tasks))
     return theme.finish(figure, f"Accuracy by the number of labels. {'; '.join(ends)}.")
@@ -94,9 +93,8 @@ def trade_off(lines: Mapping[str, Sequence[Run]]) -> go.Figure:
     figure, said = theme.panels([""], 1, 340), []
     for (name, runs), style in zip(lines.items(), theme.LINES, strict=False):
         rows = sorted(Comparison.of(runs).rows, key=lambda row: row.runs[0].labelled)
-        x, y = (
-            [row.mean(column) for row in rows] for column in ("concept_accuracy", "label_accuracy")
-        )
+        x = [row.mean("concept_accuracy") for row in rows]
+        y = [row.mean("label_accuracy") for row in rows]
         budgets = [f"{row.runs[0].labelled:,} labelled" for row in rows]
         figure.add_scatter(
             x=x,
@@ -130,8 +128,8 @@ def posteriors(runs: Sequence[Run]) -> go.Figure:
     for index, trace in enumerate(_beliefs(rows, views[0])):
         figure.add_trace(trace, **theme.place(index // 3, 1))
     figure.frames = [go.Frame(name=str(view), data=_beliefs(rows, view)) for view in views]
-    ticks = [theme.world(program, world) for world in program.worlds()]
-    figure.update_xaxes(tickvals=list(range(len(ticks))), ticktext=ticks, showgrid=False)
+    worlds = [theme.world(program, world) for world in program.worlds()]
+    figure.update_xaxes(theme.ticks(worlds), showgrid=False)
     figure.update_yaxes(range=(0, 1.05), tickvals=(0, 0.5, 1)).update_layout(barmode="overlay")
     figure.update_xaxes(title="world", row=len(rows)).update_yaxes(title="probability")
     captions = [
@@ -150,25 +148,6 @@ def posteriors(runs: Sequence[Run]) -> go.Figure:
 
 def _axis_title(column: str) -> str:
     return " ".join(w.upper() if w in ("nll", "kl", "ece", "f1") else w for w in column.split("_"))
-
-
-def _dots(row: Row, column: str, height: int, digits: str) -> list[go.Scatter]:
-    offsets = np.linspace(-0.3, 0.3, len(row.runs) + 2)[1:-1].tolist()
-    marks = list(zip(row.values(column), offsets, row.runs, strict=False))
-    return [
-        go.Scatter(
-            x=[value for value, _, _ in chosen],
-            y=[height + offset for _, offset, _ in chosen],
-            name=style.name,
-            mode="markers",
-            marker={"color": style.colour, "symbol": style.symbol, "opacity": 0.7, "size": 7},
-            text=[f"seed {run.config.seed}" for _, _, run in chosen],
-            hovertemplate=f"%{{text}}: %{{x:{digits}}}",
-            cliponaxis=False,
-        )
-        for kind, style in theme.RUNS.items()
-        if (chosen := [mark for mark in marks if mark[2].learned.kind == kind])
-    ]
 
 
 def _beliefs(rows: Sequence[Row], view: tuple[int, ...]) -> list[go.Bar | go.Scatter]:

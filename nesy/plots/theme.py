@@ -1,5 +1,6 @@
 """The one theme. Colours are from Okabe and Ito's palette, and each has one meaning."""
 
+import math
 from collections.abc import Sequence
 from html import escape
 from typing import Any, NamedTuple
@@ -30,6 +31,9 @@ class Style(NamedTuple):
     dash: str
     symbol: str
     pattern: str
+
+    def marker(self, **more: Any) -> dict[str, Any]:
+        return {"color": self.colour, "symbol": self.symbol, **more}
 
 
 RUNS = {
@@ -112,16 +116,13 @@ def fill(style: Style) -> dict[str, Any]:
 
 def panels(titles: Sequence[str], columns: int, row_height: int, **options: Any) -> go.Figure:
     """A themed grid with a panel for each title, filled row by row."""
-    rows = -(-len(titles) // columns)
+    count = math.ceil(len(titles) / columns)
+    spacing = min(0.9 / count, 80 / (count * row_height))
     figure = make_subplots(
-        rows,
-        columns,
-        subplot_titles=list(titles),
-        vertical_spacing=min(0.9 / rows, 80 / (rows * row_height)),
-        **options,
+        count, columns, subplot_titles=list(titles), vertical_spacing=spacing, **options
     )
     figure.update_annotations(font_size=13)
-    return figure.update_layout(template=TEMPLATE, height=rows * row_height + 90)
+    return figure.update_layout(template=TEMPLATE, height=count * row_height + 90)
 
 
 def note(figure: go.Figure, words: str) -> go.Figure:
@@ -133,6 +134,16 @@ def note(figure: go.Figure, words: str) -> go.Figure:
 def place(index: int, columns: int) -> dict[str, int]:
     """The `row` and `col` of a panel."""
     return {"row": index // columns + 1, "col": index % columns + 1}
+
+
+def ticks(names: Sequence[object]) -> dict[str, Any]:
+    """Settings for an axis that has these names at 0, 1, 2 and so on."""
+    return {"tickvals": list(range(len(names))), "ticktext": names}
+
+
+def rows(names: Sequence[str]) -> dict[str, Any]:
+    """The same for a y axis that reads from the top down."""
+    return {**ticks(names), "range": (len(names) - 0.5, -0.5)}
 
 
 def finish(figure: go.Figure, alternative: str) -> go.Figure:
