@@ -7,17 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from nesy.errors import NesyError, check_choice
-from nesy.experiments.seeds import (
-    OverSeeds,
-    by_recipe,
-    can_be_ranked,
-    estimates_note,
-    is_bimodal,
-    is_estimated,
-    plus_minus,
-    ranking_key,
-    ranking_warnings,
-)
+from nesy.experiments import seeds
 from nesy.experiments.tables import Figure, ResultTable, Tabular
 from nesy.metrics import tied_with_best
 from nesy.settings import SETTINGS
@@ -63,18 +53,18 @@ class Row:
         return [] if None in values else values
 
     def mean(self, column: str) -> float | None:
-        return OverSeeds.of(values).mean if (values := self.values(column)) else None
+        return seeds.OverSeeds.of(values).mean if (values := self.values(column)) else None
 
     def sd(self, column: str) -> float | None:
         """The sample standard deviation."""
-        return OverSeeds.of(values).sd if (values := self.values(column)) else None
+        return seeds.OverSeeds.of(values).sd if (values := self.values(column)) else None
 
     def text(self, column: str) -> str:
         """The mean ± the deviation, with fractions in percent."""
         scale = 100 if column.endswith(("accuracy", "ece", "f1", "collapse")) else 1
         digits = 2 if column.endswith(("nll", "kl")) else 1
         spread = None if column.endswith("seconds") else self.sd(column)
-        return plus_minus(self.mean(column), spread, scale, digits)
+        return seeds.plus_minus(self.mean(column), spread, scale, digits)
 
 
 @dataclass(frozen=True, repr=False)
@@ -104,7 +94,7 @@ class Comparison(Tabular):
         """
         for name in unnamed:
             check_choice("setting", name, SETTINGS)
-        cells = by_recipe(runs)
+        cells = seeds.by_recipe(runs)
         if columns is None:
             renames = any(config.learned for config in cells)
             columns = [name for name in COLUMNS if renames or not name.startswith("aligned")]
@@ -131,15 +121,13 @@ class Comparison(Tabular):
 
     def to_rows(self) -> list[dict[str, Any]]:
         """The means and deviations as plain data, in fractions."""
-        return [
-            {"task": row.task, "model": row.name, "seeds": len(row.runs)}
-            | {
-                key: x
-                for c in self.columns
-                for key, x in ((c, row.mean(c)), (f"{c}_sd", row.sd(c)))
-            }
-            for row in self.rows
-        ]
+        records = []
+        for row in self.rows:
+            record: dict[str, Any] = {"task": row.task, "model": row.name, "seeds": len(row.runs)}
+            for column in self.columns:
+                record |= {column: row.mean(column), f"{column}_sd": row.sd(column)}
+            records.append(record)
+        return records
 
     def to_latex(self) -> str:
         """A `table` environment for each task, with the best in bold. They need booktabs."""
@@ -161,27 +149,27 @@ class Comparison(Tabular):
         best = tied_with_best(samples, higher_is_better=column.endswith(("accuracy", "f1")))
         return [
             Figure(row.text(column), mark="‡")
-            if row.name in samples and is_bimodal(row.runs, column)
+            if row.name in samples and seeds.is_bimodal(row.runs, column)
             else Figure(row.text(column), row.name in best)
             for row in rows
         ]
 
     def _key(self, best: str) -> str:
         key = "Percent, with NLL and KL in nats. ± is the standard deviation over seeds."
-        return f"{key} {ranking_key(best)}" if self.mark_best else key
+        return f"{key} {seeds.ranking_key(best)}" if self.mark_best else key
 
     def _warnings(self) -> list[str]:
-        estimated = estimates_note(row.name for row in self.rows if is_estimated(row.runs[:1]))
+        estimated = (row.name for row in self.rows if seeds.is_estimated(row.runs[0]))
         if not self.mark_best:
-            return estimated
+            return seeds.cautions(estimated)
         rows = ((sheet.caption, *row) for sheet in self._sheets() for row in sheet.rows)
         split = (f"{name} on {task}" for task, name, row in rows if any(f.mark for f in row))
         untested = (task for task, rows in self.tasks.items() if not _testable(rows))
-        return [*estimated, *ranking_warnings(untested, split)]
+        return seeds.cautions(estimated, untested, split)
 
 
 def _testable(rows: list[Row]) -> bool:
-    return can_be_ranked(row.runs for row in rows)
+    return seeds.can_be_ranked(row.runs for row in rows)
 
 
 def task_names(configs: Iterable[Config]) -> dict[Config, str]:

@@ -64,9 +64,13 @@ def ranking_key(best: str) -> str:
     return f"{best} cannot be told from the best (Mann-Whitney U, p = 0.05)."
 
 
-def ranking_warnings(unranked: Iterable[str], split: Iterable[str]) -> list[str]:
-    """For the tasks that have too few seeds, and the rows whose seeds are bimodal."""
+def cautions(
+    estimated: Iterable[str], unranked: Iterable[str] = (), split: Iterable[str] = ()
+) -> list[str]:
+    """For rows that are estimates, tasks with too few seeds, and rows whose seeds are bimodal."""
     warnings = []
+    if rows := "; ".join(dict.fromkeys(estimated)):
+        warnings.append(f"These rows are estimates from samples of worlds: {rows}.")
     if tasks := ", ".join(dict.fromkeys(unranked)):
         warnings.append(
             f"There are too few seeds to say which rows are best on {tasks}. Use 4 or more."
@@ -79,14 +83,9 @@ def ranking_warnings(unranked: Iterable[str], split: Iterable[str]) -> list[str]
     return warnings
 
 
-def is_estimated(runs: Iterable[Run]) -> bool:
-    """Do these runs' figures come from samples of worlds, and not from exact sums?"""
-    return any(run.summary()["exact"] is False for run in runs)
-
-
-def estimates_note(rows: Iterable[str]) -> list[str]:
-    names = "; ".join(dict.fromkeys(rows))
-    return [f"These rows are estimates from samples of worlds: {names}."] if names else []
+def is_estimated(run: Run) -> bool:
+    """Do its figures come from samples of worlds, and not from exact sums?"""
+    return run.summary()["exact"] is False
 
 
 def by_recipe(runs: Iterable[R]) -> dict[Any, list[R]]:

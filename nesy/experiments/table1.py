@@ -12,18 +12,8 @@ from typing import Any
 
 from nesy.datasets import data_folder
 from nesy.errors import NesyError
+from nesy.experiments import seeds
 from nesy.experiments.grids import PAPER_LOSSES, PAPER_MODELS, PAPER_SEEDS
-from nesy.experiments.seeds import (
-    OverSeeds,
-    by_recipe,
-    can_be_ranked,
-    estimates_note,
-    is_bimodal,
-    is_estimated,
-    plus_minus,
-    ranking_key,
-    ranking_warnings,
-)
 from nesy.experiments.tables import Figure, ResultTable, Tabular
 from nesy.metrics import tied_with_best
 from nesy.settings import OF_METHODS, SETTINGS
@@ -86,7 +76,7 @@ class Entry:
         return self._format(self.paper_mean, self.paper_sd)
 
     def _format(self, mean: float | None, sd: float | None) -> str:
-        return plus_minus(mean, sd, 1 if self.metric == "concept_nll" else 100, 2)
+        return seeds.plus_minus(mean, sd, 1 if self.metric == "concept_nll" else 100, 2)
 
 
 @dataclass(frozen=True, repr=False)
@@ -119,28 +109,25 @@ class Table1(Tabular):
         for task, of_task in groupby(self.entries, lambda e: e.task):
             entries = list(of_task)
             head = ["Model, loss", *dict.fromkeys(METRICS[e.metric] for e in entries)]
-            rows = groupby(entries, lambda e: f"{e.model}, {e.loss}")
-            sheets.append(
-                ResultTable(task, head, [(name, [*map(figure, row)]) for name, row in rows])
-            )
+            cells = groupby(entries, lambda e: f"{e.model}, {e.loss}")
+            rows = [(name, [*map(figure, cell)]) for name, cell in cells]
+            sheets.append(ResultTable(task, head, rows))
         return sheets
 
     def _key(self, best: str) -> str:
         key = "Percent, and NLL in nats. ± is the standard deviation over seeds."
-        return f"{key} {ranking_key(best)}" if any(e.tested for e in self.entries) else key
+        return f"{key} {seeds.ranking_key(best)}" if any(e.tested for e in self.entries) else key
 
     def _warnings(self) -> list[str]:
         split = (f"{e.model}, {e.loss} on {e.task}" for e in self.entries if e.split)
-        estimated = estimates_note(f"{e.model}, {e.loss}" for e in self.entries if e.estimated)
-        return [
-            *estimated,
-            *ranking_warnings((e.task for e in self.entries if not e.tested), split),
-        ]
+        estimated = (f"{e.model}, {e.loss}" for e in self.entries if e.estimated)
+        unranked = (e.task for e in self.entries if not e.tested)
+        return seeds.cautions(estimated, unranked, split)
 
 
 def _entries(rows: dict[Cell, list[Run]]) -> Iterator[Entry]:
     """Those of one task. On data with no true concepts, only labels are scored."""
-    tested = can_be_ranked(rows.values())
+    tested = seeds.can_be_ranked(rows.values())
     columns = {}
     for metric in METRICS:
         column = {cell: [getattr(r.metrics, metric) for r in runs] for cell, runs in rows.items()}
@@ -153,20 +140,20 @@ def _entries(rows: dict[Cell, list[Run]]) -> Iterator[Entry]:
             yield Entry(
                 *cell,
                 metric,
-                *OverSeeds.of(column[cell]),
+                *seeds.OverSeeds.of(column[cell]),
                 best=cell in (best or ()),
                 paper_mean=paper.get(metric),
                 paper_sd=paper.get(f"{metric}_sd"),
                 tested=tested,
-                split=is_bimodal(runs, metric),
-                estimated=is_estimated(runs[:1]),
+                split=seeds.is_bimodal(runs, metric),
+                estimated=seeds.is_estimated(runs[0]),
             )
 
 
 def by_cell(runs: Iterable[Run]) -> dict[Cell, list[Run]]:
     """Runs grouped by (task, model, loss), in the paper's order. A cell holds one recipe."""
     cells: dict[Cell, list[Run]] = {}
-    for config, group in by_recipe(runs).items():
+    for config, group in seeds.by_recipe(runs).items():
         cell = (config.program.name, config.title, config.loss)
         if cells.setdefault(cell, group) is not group:
             other = cells[cell][0].config
