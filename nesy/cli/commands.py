@@ -7,30 +7,17 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from nesy import __version__
-from nesy.cli import (
-    analyse,
-    atlas,
-    audit,
-    census,
-    estimate,
-    groups,
-    label,
-    predict,
-    reproduce,
-    select,
-    sizes,
-    starve,
-    study,
-    train,
-)
 from nesy.errors import NesyError
 
 _COMMANDS = (
-    *(analyse, train, predict, audit, label, estimate, reproduce, atlas, census, sizes, study),
-    *(starve, groups, select),
+    *("analyse", "train", "predict", "audit", "label", "estimate"),
+    *("reproduce", "atlas", "census", "sizes", "study", "starve", "groups", "select"),
 )
+"""Each is a module here, with its help as its docstring, `configure(parser)` and `run(options)`."""
+
 _NO_MEMORY = re.compile("can't allocate memory|out of memory")
 
 
@@ -41,8 +28,8 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action="version", version=f"nesy-shortcuts {__version__}")
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in _COMMANDS:
-        name = module.__name__.rpartition(".")[2]
+    for name in _COMMANDS:
+        module = import_module(f"nesy.cli.{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.configure(command)
         command.add_argument("--json", action="store_true", help="print one JSON object")
