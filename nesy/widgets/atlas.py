@@ -7,6 +7,7 @@ from typing import Any, final
 from nesy.errors import NesyError
 from nesy.experiments import recorded
 from nesy.logic.program import Program, Source, as_program
+from nesy.plots.seeds import grouped
 from nesy.training import Run
 from nesy.widgets.animation import film, outcome
 from nesy.widgets.answers import split_of, two_bit_programs, two_bits
@@ -69,7 +70,4 @@ def _key(run: Run) -> str:
 
 @cache
 def _runs() -> dict[str, list[Run]]:
-    by_split: dict[str, list[Run]] = {}
-    for run in recorded("atlas"):
-        by_split.setdefault(str(split_of(run.config.program)), []).append(run)
-    return by_split
+    return grouped(recorded("atlas"), lambda run: str(split_of(run.config.program)))
