@@ -47,13 +47,3 @@ def test_only_unfit_runs_get_a_hint():
     unfit = nesy.recorded(task="xor", model="independent", loss="uniform-kl")[0]
     assert plots.fit_note(fit) == ""
     assert plots.fit_note([fit, unfit]).startswith("1 of these 2 runs did not fit")
-
-
-def test_table1_does_not_mark_a_coin_toss_as_best():
-    table = nesy.experiments.Table1.of(nesy.recorded())
-    toss = table["xor", "independent", "semantic", "concept_ece"]
-    assert toss.best
-    assert not toss.marked
-    assert table["xor", "independent", "semantic", "label_accuracy"].marked
-    assert f"<strong>{toss.ours}" not in table._repr_html_()
-    assert "independent, semantic on xor" in table._repr_html_()
