@@ -56,8 +56,9 @@ def _write_modules(folder: Path) -> None:
     ours, theirs = Path(nesy.__file__).parent, Path(lark.__file__).parent
     # Without its __init__, which imports ipywidgets, nesy/widgets is a plain namespace.
     plain = [ours / "widgets" / f"{name}.py" for name in _PLAIN_WIDGETS]
+    top = [ours / f"{name}.py" for name in ("__init__", "errors", "lazy")]
     sources = {
-        ours: [ours / "__init__.py", *plain, *(ours / "logic").rglob("*.py")],
+        ours: [*top, *plain, *(ours / "logic").rglob("*.py")],
         theirs: list(theirs.rglob("*.py")),
     }
     files = {

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 
+from nesy.distributions import ConceptDistribution
 from nesy.distributions.layered import Layered
 from nesy.errors import counted
 from nesy.logic import Program
 from nesy.logic.labels import Label
 from nesy.logic.program import SCENE
 from nesy.metrics.predictions import TABLE_WORLDS
-from nesy.models import ConceptDistribution
 
 if TYPE_CHECKING:
     from pandas import DataFrame
