@@ -191,7 +191,7 @@ def _coded(cells: Series[Any]) -> tuple[Array, list[str]]:
     except TypeError:  # Lists have no hash.
         codes, values = cells.map(str, na_action="ignore").factorize()
     # As a Python float, the float32 0.7 would be just under 0.7.
-    listed = values.to_numpy() if cells.dtype.kind == "f" else values.tolist()
+    listed = np.asarray(values) if cells.dtype.kind == "f" else values.tolist()
     spellings = [str(value).strip() for value in listed]
     spellings = [cell[1:] if _MARKED_AS_TEXT.match(cell) else cell for cell in spellings]
     if (missing := codes < 0).any():
