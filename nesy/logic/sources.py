@@ -18,7 +18,6 @@ from nesy.logic.concepts import (
     describe,
     natural_order,
 )
-from nesy.logic.diagrams.clauses import Clauses
 from nesy.logic.diagrams.diagram import Builder, Diagram, World
 from nesy.logic.diagrams.ordering import Formula
 from nesy.logic.labels import NO_ANSWER, as_label
@@ -169,14 +168,6 @@ def _condition(rules: Rules, node: Node, concepts: Sequence[Concept]) -> Diagram
     if term.sort or not set(diagram.leaves) <= {0, 1}:
         raise NesyError(f"the support's condition must be true or false: {rules.written(node)}")
     return diagram
-
-
-def stored_formula(data: Mapping[str, Any], concepts: tuple[Concept, ...]) -> Formula:
-    """The inverse of a formula's `to_dict`."""
-    if "expression" in data:
-        return Expression(str(data["expression"]), concepts)
-    clauses, parities = (tuple(map(tuple, data[name])) for name in ("clauses", "parities"))
-    return Clauses(clauses, parities, concepts)
 
 
 def compile_support(

@@ -113,3 +113,22 @@ def test_a_world_for_which_a_function_gives_no_label_is_outside_the_support(blan
         Program(lambda a: blank)
     noisy = Program(lambda a, b: {a: 0.9, 1 - a: 0.1} if b else blank)
     assert (noisy.support_size, noisy.probabilities(1, 1)) == (2, {0: 0.1, 1: 0.9})
+
+
+@pytest.mark.parametrize(
+    ("program", "key", "noisy", "has_rule"),
+    [
+        (Program("a + b"), "diagram", False, True),
+        (Program("a + b").with_label_noise(0.1), "label_noise", True, True),
+        (Program("chance slip = 0.1; label = a xor b xor slip"), "chances", True, True),
+        (Program("concept a, b", needs_label=False), "has_rule", True, False),
+        (Program("(a + b, a - b)").by_parts(), "by_parts", False, True),
+    ],
+)
+def test_a_rule_keeps_its_kind_in_every_copy(program, key, noisy, has_rule):
+    stored = Program.from_dict(json.loads(json.dumps(program.to_dict())))
+    unpickled = pickle.loads(pickle.dumps(program))
+    assert stored == unpickled == program
+    for copy in (stored, unpickled, program.as_scene(), program.with_support("a or b")):
+        assert key in copy.to_dict()
+        assert (copy.noisy, copy.has_rule) == (noisy, has_rule)

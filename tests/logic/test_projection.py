@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 
 from nesy import NesyError, Program, analyse
-from nesy.logic.sources import stored_formula
+from nesy.logic.stored import stored_formula
 
 
 def written(tmp_path, count, shown, clauses, parities=(), word="ind"):
@@ -47,7 +47,8 @@ def test_against_brute_force(tmp_path, seed):
     program = Program(written(tmp_path, count, shown, clauses, parities, word))
     assert program.names == tuple(f"x{variable}" for variable in shown)
     assert {world for world, label in program.truth_table().items() if label} == models
-    stored = stored_formula(json.loads(json.dumps(program._formula.to_dict())), program.concepts)
+    data = json.loads(json.dumps(program._rule.formula.to_dict()))
+    stored = stored_formula(data, program.concepts)
     backwards = stored.compile(tuple(range(len(shown)))[::-1], 10**6)
     assert {world[::-1] for world in backwards.worlds()} == models
 
