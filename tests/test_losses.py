@@ -1,6 +1,8 @@
 """Distributions and losses against sums over a list of worlds."""
 
 import math
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -119,3 +121,27 @@ def test_a_loss_takes_the_labels_themselves_as_values(loss):
         loss(perfect, program, values=[0, 1, 2])
     with pytest.raises(NesyError, match="either as values=, or as indices"):
         loss(perfect, program, torch.tensor([0, 1, 2]), values=[1, 2, 3])
+
+
+ONE_CALL = """
+import sys
+from pathlib import Path
+
+import torch
+
+import nesy
+
+concepts = nesy.distributions.Factorised.from_bits(torch.zeros(2, 2))
+nesy.losses.semantic(concepts, nesy.Program("a xor b"), torch.tensor([0, 1]))
+for name, module in list(sys.modules.items()):
+    if name.split(".")[0] == "nesy":
+        print(name, len(Path(module.__file__).read_bytes().splitlines()))
+"""
+
+
+def test_a_call_loads_little():
+    output = subprocess.check_output([sys.executable, "-c", ONE_CALL], text=True)
+    lines = {name: int(count) for name, count in map(str.split, output.splitlines())}
+    assert "nesy.losses" in lines
+    assert not {"nesy.logic.analysis", "nesy.tables", "nesy.models"} & lines.keys()
+    assert sum(lines.values()) < 6_000, lines

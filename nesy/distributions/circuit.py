@@ -6,8 +6,6 @@ import torch
 from torch import Tensor
 
 from nesy.distributions.exact import Circuit
-from nesy.distributions.noisy import NoisyCircuit
-from nesy.distributions.parts import PartsCircuit
 from nesy.logic import Program
 
 
@@ -18,6 +16,13 @@ def circuit(program: Program, like: Tensor) -> Circuit:
 
 @lru_cache(maxsize=32)
 def _cached(program: Program, device: torch.device, dtype: torch.dtype) -> Circuit:
+    """Only a long or a noisy rule loads the code for its kind."""
     if program.relation:
+        from nesy.distributions.parts import PartsCircuit
+
         return PartsCircuit(program, device, dtype)
-    return (NoisyCircuit if program.noisy else Circuit)(program, device, dtype)
+    if program.noisy:
+        from nesy.distributions.noisy import NoisyCircuit
+
+        return NoisyCircuit(program, device, dtype)
+    return Circuit(program, device, dtype)

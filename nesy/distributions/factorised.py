@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, final
+from typing import TYPE_CHECKING, Any, cast, final
 
 import torch
 from torch import Tensor
@@ -14,12 +14,14 @@ from torch.nn.utils.rnn import pad_sequence
 from nesy.distributions.base import ConceptDistribution
 from nesy.distributions.labels import BestLabel, checked_labels
 from nesy.distributions.logspace import draw, expected_log
-from nesy.distributions.parts import PartsCircuit
 from nesy.distributions.placement import constant
 from nesy.distributions.posterior import Posterior
 from nesy.errors import NesyError
 from nesy.logic import Program
 from nesy.logic.program import check_listable
+
+if TYPE_CHECKING:
+    from nesy.distributions.parts import PartsCircuit
 
 
 @final
@@ -83,9 +85,10 @@ class Factorised(ConceptDistribution):
         return self._circuit(program, self._log_marginals).label_probs(self.marginals)
 
     def best_label(self, program: Program) -> BestLabel:
-        if isinstance(diagram := self._circuit(program, self._log_marginals), PartsCircuit):
-            return diagram.best_label(self.marginals)
-        return super().best_label(program)
+        if not program.relation:
+            return super().best_label(program)
+        circuit = cast("PartsCircuit", self._circuit(program, self._log_marginals))
+        return circuit.best_label(self.marginals)
 
     def label_log_prob(self, program: Program, labels: Tensor) -> Tensor:
         own = self._log_marginals

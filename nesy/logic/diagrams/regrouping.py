@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from math import prod
 
-from nesy.logic.diagrams.cofactors import Cofactors
 from nesy.logic.diagrams.diagram import Builder, Diagram
 
 
@@ -12,6 +11,9 @@ def regroup(diagram: Diagram, blocks: Sequence[Sequence[int]]) -> Diagram:
     sizes = diagram.sizes
     if [*map(tuple, blocks)] == [(layer,) for layer in range(len(sizes))]:
         return diagram
+    # Every program imports this file, and few are ever regrouped.
+    from nesy.logic.diagrams.cofactors import Cofactors
+
     builder = Builder([prod(sizes[layer] for layer in block) for block in blocks])
     functions = Cofactors(sizes, len(diagram.leaves), builder.spend)
     index = {leaf: place for place, leaf in enumerate(diagram.leaves)}

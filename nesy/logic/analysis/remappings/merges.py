@@ -17,6 +17,7 @@ from typing import Any, NoReturn, final
 from nesy.errors import LimitError, NesyError
 from nesy.logic import limits
 from nesy.logic.analysis.clock import Clock, OutOfBudgetError
+from nesy.logic.analysis.layout import Layout
 from nesy.logic.analysis.remappings.maps import (
     InputRemapping,
     Remapping,
@@ -26,7 +27,6 @@ from nesy.logic.analysis.remappings.maps import (
 from nesy.logic.analysis.remappings.sets import RemappingSet
 from nesy.logic.analysis.search.merging import Partitions, bell, minimal
 from nesy.logic.diagrams.diagram import TooLargeError, World
-from nesy.logic.layout import Layout
 from nesy.logic.program import Program
 
 Value = tuple[Hashable, Any]

@@ -10,6 +10,7 @@ from typing import final
 
 from nesy.logic import limits
 from nesy.logic.analysis.clock import Clock, OutOfBudgetError
+from nesy.logic.analysis.layout import Layout
 from nesy.logic.analysis.remappings.maps import (
     InputRemapping,
     MapRemapping,
@@ -24,7 +25,6 @@ from nesy.logic.analysis.search.partitions import all_partitions
 from nesy.logic.analysis.search.solving import Sifted, Solved
 from nesy.logic.diagrams.bits import mask_of
 from nesy.logic.diagrams.diagram import TooLargeError, World
-from nesy.logic.layout import Layout
 from nesy.logic.program import Program
 
 FEW = 1_000

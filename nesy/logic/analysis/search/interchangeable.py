@@ -11,11 +11,11 @@ from collections.abc import Mapping, Sequence
 from functools import cache, cached_property, reduce
 
 from nesy.logic.analysis.clock import Clock
+from nesy.logic.analysis.layout import Layout
 from nesy.logic.analysis.search.base import Condition, Found, Search, Solution
 from nesy.logic.diagrams.bits import mask_of
 from nesy.logic.diagrams.cofactors import Cofactors
 from nesy.logic.diagrams.diagram import World
-from nesy.logic.layout import Layout
 
 Pending = frozenset[tuple[World, World]]
 """What is left of a block's map once some of its concepts are read: the rest, and its image."""

@@ -7,6 +7,7 @@ from functools import cached_property, reduce
 from operator import or_
 
 from nesy.logic.analysis.clock import Clock
+from nesy.logic.analysis.layout import Layout
 from nesy.logic.analysis.search.base import Condition, Found, Maps, Search, Solution
 from nesy.logic.analysis.search.encoding import Encoding, InPlace
 from nesy.logic.analysis.search.formulas import Formulas
@@ -14,7 +15,6 @@ from nesy.logic.analysis.search.permuted import Permuted
 from nesy.logic.analysis.search.solver import Solutions, Solver
 from nesy.logic.diagrams.bits import members
 from nesy.logic.diagrams.support import SeenValues
-from nesy.logic.layout import Layout
 from nesy.logic.program import Program
 
 _SAMPLE = 100

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 from nesy.logic import limits
 from nesy.logic.analysis.clock import Clock, OutOfBudgetError
+from nesy.logic.analysis.layout import Layout
 from nesy.logic.analysis.search.base import Condition, Found, Search, Solution
 from nesy.logic.analysis.search.lookahead import Lookahead
 from nesy.logic.analysis.search.partitions import match
 from nesy.logic.diagrams.bits import mask_of
 from nesy.logic.diagrams.diagram import Diagram
-from nesy.logic.layout import Layout
 
 MOST_WORLDS = 20_000
 MOST_VALUES = 4
