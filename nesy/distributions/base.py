@@ -9,12 +9,11 @@ from typing import Any, final
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from nesy.distributions.circuit import circuit
 from nesy.distributions.exact import Circuit
 from nesy.distributions.labels import BestLabel, checked_labels
-from nesy.distributions.logspace import draw, expected_log, log_sum
+from nesy.distributions.logspace import draw, expected_log, log_sum, stack_padded
 from nesy.distributions.placement import constant, on_host
 from nesy.errors import NesyError, check_whole
 from nesy.logic import Program
@@ -44,9 +43,8 @@ class ConceptDistribution(ABC):
         rows = []
         for concept, size in enumerate(self.sizes):
             by_value = table.movedim(concept + 1, 1).reshape(len(table), size, -1)
-            padding = (0, max(self.sizes) - size)
-            rows.append(functional.pad(log_sum(by_value, 2), padding, value=-math.inf))
-        return torch.stack(rows, 1)
+            rows.append(log_sum(by_value, 2))
+        return stack_padded(rows)
 
     @property
     def marginals(self) -> Tensor:
@@ -124,8 +122,7 @@ class ConceptDistribution(ABC):
 
     def _worlds(self, places: Tensor) -> Tensor:
         """Places in the list of worlds, as worlds: (...) to (..., concepts)."""
-        strides = tuple(math.prod(self.sizes[i + 1 :]) for i in range(len(self.sizes)))
-        wholes = places[..., None] // constant(strides, places.device, torch.long)
+        wholes = places[..., None] // constant(strides(self.sizes), places.device, torch.long)
         return wholes % constant(tuple(self.sizes), places.device, torch.long)
 
     def _circuit(self, program: Program, like: Tensor) -> Circuit:
@@ -164,6 +161,11 @@ class Table(ConceptDistribution):
     @property
     def log_table(self) -> Tensor:
         return self._log_table
+
+
+def strides(sizes: Sequence[int]) -> tuple[int, ...]:
+    """How far along the list of worlds a step in each concept's value goes."""
+    return tuple(math.prod(sizes[i + 1 :]) for i in range(len(sizes)))
 
 
 def check_program(program: Any) -> None:

@@ -58,8 +58,7 @@ class Circuit:
         """log p(y) under independent concepts: (batch, concepts, values) to (batch, labels)."""
         reached = log_marginals.new_zeros(len(log_marginals), 1)
         for concept, children, width in self.downwards():
-            edges = reached[:, :, None] + log_marginals[:, None, concept, : children.shape[1]]
-            reached = log_sum_by_group(edges.flatten(1), children.flatten(), width)
+            reached = step_down(reached, log_marginals[:, concept], children, width)
         return reached
 
     @torch.no_grad()
@@ -84,9 +83,9 @@ class Circuit:
         generator: torch.Generator | None = None,
     ) -> Tensor:
         """Draws from C_y, evenly or by `log_marginals`: (batch,) to (batch, count, concepts)."""
-        sizes, sliced = self.program.sizes, self._sliced(labels)
+        sliced = self._sliced(labels)
         if log_marginals is None:
-            log_marginals = torch.zeros(len(labels), len(sizes), max(sizes), device=self.device)
+            log_marginals = self._even(labels)
         climbed = slices.climb(sliced, self._step_weights(log_marginals))
         return self._worlds(
             slices.paths(sliced, climbed, count, lambda terms: draw(terms, 1, generator)[..., 0])
@@ -116,6 +115,11 @@ class Circuit:
         """β: worlds of shape (..., concepts) to label indices of shape (...)."""
         return _walk(self.layers, worlds[..., list(self.program.order)])
 
+    def _even(self, labels: Tensor, dtype: torch.dtype | None = None) -> Tensor:
+        """Log weights that favour no value, shape (batch, concepts, values)."""
+        sizes = self.program.sizes
+        return torch.zeros(len(labels), len(sizes), max(sizes), device=self.device, dtype=dtype)
+
     def _step_weights(self, log_marginals: Tensor) -> Sequence[Tensor]:
         """For each step, the log probability of each combination of its concepts' values."""
         wide = torch.promote_types(log_marginals.dtype, torch.float32)
@@ -138,7 +142,7 @@ class Circuit:
 
     @cached_property
     def _layer_of(self) -> list[int]:
-        return [self.program.order.index(concept) for concept in range(len(self.layers))]
+        return [self.program.order.index(concept) for concept in range(len(self.program.sizes))]
 
     @cached_property
     @_for_training
@@ -208,6 +212,12 @@ class Circuit:
             edges = paths[-1].repeat_interleave(children.shape[1])[None]
             paths.append(log_sum_by_group(edges, children.cpu().flatten(), width)[0])
         return paths
+
+
+def step_down(reached: Tensor, log_probs: Tensor, children: Tensor, width: int) -> Tensor:
+    """From the log weight at each node of a layer to that at the `width` nodes of the next."""
+    edges = reached[:, :, None] + log_probs[:, None, : children.shape[1]]
+    return log_sum_by_group(edges.flatten(1), children.flatten(), width)
 
 
 def _walk(layers: list[Tensor], worlds: Tensor) -> Tensor:

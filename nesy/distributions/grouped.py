@@ -8,11 +8,11 @@ from typing import final
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from nesy.distributions.base import ConceptDistribution, Table
+from nesy.distributions.base import ConceptDistribution, Table, strides
 from nesy.distributions.factorised import Factorised
-from nesy.distributions.placement import constant, on_host, upload
+from nesy.distributions.logspace import stack_padded
+from nesy.distributions.placement import on_host, upload
 from nesy.errors import NesyError
 from nesy.logic import Program
 from nesy.logic.layout import blocks_and_kinds, by_input
@@ -38,14 +38,14 @@ class Grouping:
         for block, sizes in zip(self.blocks, self.sizes, strict=True):
             logits = torch.stack([own[i][:, : max(sizes)] for i in block], 1)
             tables.append(Factorised(logits, sizes).log_table)
-        return Factorised(_side_by_side(tables), self.program.sizes)
+        return Factorised(stack_padded(tables), self.program.sizes)
 
     def pack(self, worlds: Tensor) -> Tensor:
         """(n, concepts) to (n, inputs), on the CPU. An input with an unknown value gets -1."""
         packed = []
         for block, sizes in zip(self.blocks, self.sizes, strict=True):
             values = on_host(worlds)[:, list(block)]
-            places = (values * torch.tensor(_strides(sizes))).sum(1)
+            places = (values * torch.tensor(strides(sizes))).sum(1)
             packed.append(places.where((values >= 0).all(1), -1))
         return torch.stack(packed, 1)
 
@@ -54,7 +54,7 @@ class Grouping:
         values = [
             place // stride % size
             for place, sizes in zip(packed.unbind(-1), self.sizes, strict=True)
-            for stride, size in zip(_strides(sizes), sizes, strict=True)
+            for stride, size in zip(strides(sizes), sizes, strict=True)
         ]
         return torch.stack([values[place] for place in self._places], -1)
 
@@ -63,7 +63,7 @@ class Grouping:
         found: list[Tensor] = []
         for table, sizes in zip(log_marginals.unbind(1), self.sizes, strict=True):
             found += Table(table[:, : math.prod(sizes)], sizes).log_marginals.unbind(1)
-        return _side_by_side([found[place] for place in self._places])
+        return stack_padded([found[place] for place in self._places])
 
 
 @final
@@ -77,9 +77,9 @@ class Grouped(ConceptDistribution):
     @property
     def log_table(self) -> Tensor:
         check_listable(self.sizes, "this distribution")
-        table, worlds = self.inner.log_table, self._worlds(torch.arange(math.prod(self.sizes)))
-        strides = constant(_strides(self.inner.sizes), worlds.device, torch.long)
-        places = (self.grouping.pack(worlds) * strides).sum(1)
+        table = self.inner.log_table
+        worlds = self._worlds(torch.arange(math.prod(self.sizes)))
+        places = (self.grouping.pack(worlds) * torch.tensor(strides(self.inner.sizes))).sum(1)
         return table.index_select(1, upload(places, table.device))
 
     @property
@@ -115,14 +115,3 @@ class Grouped(ConceptDistribution):
         if program.sizes != self.sizes:
             raise NesyError(f"the program's concepts must have {self.sizes} values")
         return program.regrouped(self.grouping.blocks)
-
-
-def _strides(sizes: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(math.prod(sizes[i + 1 :]) for i in range(len(sizes)))
-
-
-def _side_by_side(rows: list[Tensor]) -> Tensor:
-    """Log-probabilities of shape (batch, n) as one tensor, with none for the values they lack."""
-    most = max(row.shape[1] for row in rows)
-    padded = [functional.pad(row, (0, most - row.shape[1]), value=-math.inf) for row in rows]
-    return torch.stack(padded, 1)

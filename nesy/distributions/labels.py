@@ -39,10 +39,8 @@ def from_parts(program: Program, parts: Tensor) -> Tensor:
 
 def _named(program: Program, row: list[int]) -> list[Any]:
     """A part whose values have names is given by its place in its type."""
-    last, types = (
-        program.labels[-1],
-        [concept.type.values for concept in program.concepts if concept.type],
-    )
+    last = program.labels[-1]
+    types = [concept.type.values for concept in program.concepts if concept.type]
     if not isinstance(last, tuple) or len(last) != len(row):
         raise NesyError(
             f"whole numbers of shape (batch, {len(row)}) are a label's parts, but "

@@ -5,9 +5,11 @@ a sum that the loss never uses.
 """
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 
 def log_sum(terms: Tensor, dim: int) -> Tensor:
@@ -27,6 +29,13 @@ def log_sum_by_group(terms: Tensor, groups: Tensor, count: int) -> Tensor:
 def expected_log(weights: Tensor, log_probs: Tensor) -> Tensor:
     """Σ weight · log p over all but the first dimension, where 0 · log 0 is 0."""
     return (weights * torch.where(weights > 0, log_probs, 0)).flatten(1).sum(1)
+
+
+def stack_padded(rows: Sequence[Tensor]) -> Tensor:
+    """Each concept's (batch, values) as (batch, concepts, values), filled out with log 0."""
+    most = max(row.shape[1] for row in rows)
+    padded = [functional.pad(row, (0, most - row.shape[1]), value=-math.inf) for row in rows]
+    return torch.stack(padded, 1)
 
 
 def draw(log_probs: Tensor, n: int, generator: torch.Generator | None = None) -> Tensor:

@@ -4,17 +4,15 @@ The diagram leads each world to a row of the table p(y|c). Given a label, every 
 weight, where an exact β has one leaf that counts.
 """
 
-import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from nesy.distributions.exact import Circuit
-from nesy.distributions.logspace import draw, expected_log, log_sum, log_sum_by_group
+from nesy.distributions.exact import Circuit, step_down
+from nesy.distributions.logspace import draw, expected_log, log_sum, stack_padded
 from nesy.distributions.placement import upload
 from nesy.logic import Program
 
@@ -67,18 +65,15 @@ class NoisyCircuit(Circuit):
     def posterior_log_marginals(self, log_marginals: Tensor, labels: Tensor) -> Tensor:
         # In a mixture, one component may rule the label out. Its posterior must not be NaN.
         log_marginals = log_marginals.clamp_min(_TINY)
-        edges, found = self._climb(log_marginals, labels), dict[int, Tensor]()
+        edges = self._climb(log_marginals, labels)
         reached = -log_sum(edges[0], 2)
+        shares = {}
         for onward, (concept, children, width) in zip(
             edges, self.outcomes.downwards(), strict=True
         ):
-            values = children.shape[1]
-            shares = log_sum(reached[:, :, None] + onward, 1)
-            padding = (0, log_marginals.shape[2] - values)
-            found[concept] = functional.pad(shares, padding, value=-math.inf)
-            paths = reached[:, :, None] + log_marginals[:, None, concept, :values]
-            reached = log_sum_by_group(paths.flatten(1), children.flatten(), width)
-        return torch.stack([found[concept] for concept in sorted(found)], 1)
+            shares[concept] = log_sum(reached[:, :, None] + onward, 1)
+            reached = step_down(reached, log_marginals[:, concept], children, width)
+        return stack_padded([shares[concept] for concept in sorted(shares)])
 
     @torch.no_grad()
     def posterior_mode(self, log_marginals: Tensor, labels: Tensor) -> Tensor:
@@ -93,7 +88,11 @@ class NoisyCircuit(Circuit):
         log_marginals: Tensor | None = None,
         generator: torch.Generator | None = None,
     ) -> Tensor:
-        weights = self._even(labels) if log_marginals is None else log_marginals.clamp_min(_TINY)
+        weights = (
+            self._even(labels, self.dtype)
+            if log_marginals is None
+            else log_marginals.clamp_min(_TINY)
+        )
         edges = self._climb(weights, labels)
         return self._descend(edges, count, lambda terms: draw(terms, 1, generator)[..., 0])
 
@@ -101,7 +100,7 @@ class NoisyCircuit(Circuit):
     @torch.inference_mode(False)
     def value_shares(self) -> Tensor:
         labels = torch.arange(len(self.program.labels), device=self.device)
-        return self.posterior_log_marginals(self._even(labels), labels).exp()
+        return self.posterior_log_marginals(self._even(labels, self.dtype), labels).exp()
 
     @cached_property
     @torch.inference_mode(False)
@@ -109,12 +108,6 @@ class NoisyCircuit(Circuit):
         """The entropy of q(c|y) ∝ p(y|c), which for an exact β is log |C_y|."""
         weights = self.log_chances.T + self.outcomes.log_counts
         return log_sum(weights, 1) - expected_log(weights.softmax(1), self.log_chances.T)
-
-    def _even(self, labels: Tensor) -> Tensor:
-        sizes = self.program.sizes
-        return torch.zeros(
-            len(labels), len(sizes), max(sizes), device=self.device, dtype=self.dtype
-        )
 
     def _leaf_weights(self, labels: Tensor) -> Tensor:
         return self.log_chances.T.index_select(0, upload(labels, self.device))

@@ -87,10 +87,6 @@ class PartsCircuit(Circuit):
             yield is_part, place, children
 
     @cached_property
-    def _layer_of(self) -> list[int]:
-        return [self.relation.order.index(concept) for concept in range(len(self.program.sizes))]
-
-    @cached_property
     def _following(self) -> list[list[tuple[int, Tensor]]]:
         """For each concept's layer, the parts that are read straight after it, and their layers."""
         found: list[list[tuple[int, Tensor]]] = []

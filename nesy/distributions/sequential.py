@@ -7,11 +7,10 @@ from typing import NoReturn, final
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from nesy.distributions.base import ConceptDistribution
 from nesy.distributions.labels import checked_labels
-from nesy.distributions.logspace import draw, log_sum
+from nesy.distributions.logspace import draw, log_sum, stack_padded
 from nesy.errors import LimitError
 from nesy.logic import Program
 
@@ -47,10 +46,7 @@ class Sequential(ConceptDistribution):
     @property
     def log_marginals(self) -> Tensor:
         """The mean conditional of each concept, over samples of those before it."""
-        rows = (log_sum(given, 1) - math.log(SAMPLES) for given in self._samples[1])
-        most = max(self.sizes)
-        padded = [functional.pad(row, (0, most - row.shape[1]), value=-math.inf) for row in rows]
-        return torch.stack(padded, 1)
+        return stack_padded([log_sum(given, 1) - math.log(SAMPLES) for given in self._samples[1]])
 
     @property
     def mode(self) -> Tensor:
