@@ -1,6 +1,7 @@
 """A program as a search sees it: with a concept for each block of its family."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import product
 
@@ -42,6 +43,10 @@ class Layout:
         """The places of the blocks of each kind."""
         places = range(len(self.blocks))
         return [[p for p in places if self.kinds[p] == kind] for kind in dict.fromkeys(self.kinds)]
+
+    def seen_in(self, places: Sequence[int]) -> set[int]:
+        """The values that any of these blocks shows."""
+        return {value for place in places for value in self.seen.values[place]}
 
     def pack(self, world: World) -> World:
         """A world as the value of each block."""

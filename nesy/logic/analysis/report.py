@@ -3,6 +3,7 @@
 import math
 import operator
 import textwrap
+from collections import Counter
 from collections.abc import Iterable
 from html import escape
 from itertools import combinations
@@ -99,7 +100,7 @@ def sections(analysis: Findings) -> list[tuple[str, str]]:
         assumed = f"{analysis.family}: {family.allows}, as when {family.architecture}."
     labels = counted(len(program.labels), "label")
     worlds = f"{program.world_count:,} over ({_some(program.names)}), with {labels}."
-    seen = "all" if program.support_size == program.world_count else f"{program.support_size:,}"
+    seen = f"{program.support_size:,}" if program.partial else "all"
     spelled_out = program.text != program.name and "\n" not in program.text
     rows = [("Program", short(program.text, 200))] if spelled_out else []
     if program.notes:
@@ -269,9 +270,9 @@ def _collecting(analysis: Findings) -> str:
 def _formula(analysis: Findings) -> str | None:
     if not isinstance(analysis.found, Anywhere) or analysis.exact:
         return None
-    exponents: dict[int, int] = {}
+    exponents = Counter[int]()
     for base, exponent in analysis.found.powers:
-        exponents[base] = exponents.get(base, 0) + exponent
+        exponents[base] += exponent
     if len(exponents) > _LISTED:
         return f"about 10^{sum(math.log10(base) * power for base, power in exponents.items()):.6g}"
     return " × ".join(f"{base}^{power}" for base, power in sorted(exponents.items()) if base > 1)

@@ -45,7 +45,9 @@ class Relation:
         # A state has the node that each waiting part has reached in its own diagram.
         states: list[tuple[int, ...]] = [(0,) * len(parts)]
 
-        def add(is_part: bool, place: int, rows: list[list[tuple[int, ...] | None]]) -> None:
+        def add(
+            is_part: bool, place: int, rows: Sequence[Sequence[tuple[int, ...] | None]]
+        ) -> None:
             nodes: dict[tuple[int, ...] | None, int] = {None: DEAD}
             children = [tuple(nodes.setdefault(s, len(nodes)) for s in row) for row in rows]
             levels.append(Level(is_part, place, ((DEAD,) * len(rows[0]), *children)))
@@ -55,19 +57,14 @@ class Relation:
             builder.spend(len(states) * size * (1 + len(waiting) // 4))
             layers = [parts[part].layers[depth] for part in waiting]
             onward = (map(tuple.__getitem__, layers, state) for state in states)
-            add(
-                False,
-                order[depth],
-                [[*zip(*nodes, strict=True)] or [()] * size for nodes in onward],
-            )
+            by_node = [[*zip(*nodes, strict=True)] or [()] * size for nodes in onward]
+            add(False, order[depth], by_node)
             for part in [part for part in waiting if depths[part] == depth + 1]:
                 builder.spend(len(states) * len(values[part]))
                 at, rows = waiting.index(part), list[list[tuple[int, ...] | None]]()
                 for state in states:
-                    value, rest = (
-                        _settled(parts[part], depth + 1, state[at]),
-                        state[:at] + state[at + 1 :],
-                    )
+                    value = _settled(parts[part], depth + 1, state[at])
+                    rest = state[:at] + state[at + 1 :]
                     rows.append([rest if option == value else None for option in values[part]])
                 waiting.remove(part)
                 add(True, part, rows)

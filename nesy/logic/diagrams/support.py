@@ -18,6 +18,8 @@ class SeenValues:
         ]
         self.values = [sorted({value for _, value, _ in edges}) for edges in self._edges]
         """The seen values of each concept."""
+        self.pairs = [(concept, v) for concept, values in enumerate(self.values) for v in values]
+        """Each concept with each of those."""
         self.together = cache(self._find_together)
         self._later = cache(self._find_later)
         self.moved = lru_cache(maxsize=4096)(self._find_moved)

@@ -54,10 +54,8 @@ class Expression:
     @lru_cache(maxsize=8)  # noqa: B019 (equal formulas share the result)
     def relation(self) -> Relation | None:
         """β with a layer for each part of its label. None if that is too large in every order."""
-        places, trees = (
-            {c.name: i for i, c in enumerate(self.concepts)},
-            [p.node for p in self.parts],
-        )
+        places = {concept.name: index for index, concept in enumerate(self.concepts)}
+        trees = [part.node for part in self.parts]
         needs = [
             {places[str(n.children[0])] for n in upwards(t) if n.data == "name"} for t in trees
         ]

@@ -53,16 +53,11 @@ class Anywhere(RemappingSet):
                 moves[world] = self._world(label, 0) if image == world else image
         return WorldRemapping(self.program, moves)
 
-    def __iter__(self) -> Iterator[Remapping]:
-        return map(self.at, range(self.count))
-
     def sample(self, count: int = 1, *, seed: int = 0) -> list[Remapping]:
         check_whole("the number of samples", count, 0)
         check_listable([self.program.support_size], "a remapping of this family")
-        rng, labels = (
-            random.Random(seed),
-            {w: self.program(*w) for w in self.program.support.worlds()},
-        )
+        rng = random.Random(seed)
+        labels = {world: self.program(*world) for world in self.program.support.worlds()}
         return [
             WorldRemapping(
                 self.program,

@@ -38,9 +38,6 @@ class Listed(RemappingSet):
     def at(self, rank: int) -> Remapping:
         return self._all[rank]
 
-    def __iter__(self) -> Iterator[Remapping]:
-        return iter(self._all)
-
 
 def _images(program: Program, worlds: list[World], remapping: Any, place: int) -> Iterator[World]:
     world: Any = None

@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Self, final
 
+from nesy.logic.analysis.layout import Layout
+from nesy.logic.analysis.search.base import Solution
 from nesy.logic.concepts import check_world
 from nesy.logic.diagrams.diagram import World
 from nesy.logic.diagrams.support import SeenValues
@@ -147,6 +149,20 @@ class InputRemapping(MapRemapping):
                 shown = [*changes[:_SHOWN], "…"] if changes[_SHOWN:] else changes
                 by_rule.setdefault(", ".join(shown), []).append(name)
         return [f"{', '.join(alike)}: {rule}" for rule, alike in by_rule.items()]
+
+
+def from_blocks(layout: Layout, seen: SeenValues, solution: Solution) -> MapRemapping:
+    """The remapping of concepts that a search has written for the blocks of `layout`."""
+    sources, maps = solution
+    if len(layout.blocks) < len(layout.program.sizes):
+        moves = {
+            block: dict(zip(values, map(values.__getitem__, results), strict=True))
+            for block, values, results in zip(layout.blocks, layout.values, maps, strict=True)
+        }
+        return InputRemapping(layout.program, seen, moves)
+    places = sorted(range(len(maps)), key=layout.blocks.__getitem__)
+    read_from = [layout.blocks[sources[place]][0] for place in places]
+    return ValueRemapping(layout.program, seen, read_from, [maps[place] for place in places])
 
 
 @final

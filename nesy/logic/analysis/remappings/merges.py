@@ -18,12 +18,7 @@ from nesy.errors import LimitError, NesyError
 from nesy.logic import limits
 from nesy.logic.analysis.clock import Clock, OutOfBudgetError
 from nesy.logic.analysis.layout import Layout
-from nesy.logic.analysis.remappings.maps import (
-    InputRemapping,
-    Remapping,
-    ValueRemapping,
-    WorldRemapping,
-)
+from nesy.logic.analysis.remappings.maps import Remapping, WorldRemapping, from_blocks
 from nesy.logic.analysis.remappings.sets import RemappingSet
 from nesy.logic.analysis.search.merging import Partitions, bell, minimal
 from nesy.logic.diagrams.diagram import TooLargeError, World
@@ -106,7 +101,7 @@ class ValueMerges(Merges):
         self._diagram = layout.regrouped.seen_diagram
         self._alive = self._diagram.completions(lambda label: label is not None)
         for places in layout.members():
-            seen = sorted({value for place in places for value in layout.seen.values[place]})
+            seen = sorted(layout.seen_in(places))
             for one, other in combinations([(layout.kinds[places[0]], v) for v in seen], 2):
                 if self._keeps_labels({other: one}):
                     pairs.append((one, other))
@@ -177,7 +172,7 @@ class ValueMerges(Merges):
         """Either value of a pair can be read as the other, so both count."""
         layout, seen = self.layout, self.seen.values
         if self._pairs is None:
-            return {(concept, value) for concept, values in enumerate(seen) for value in values}
+            return set(self.seen.pairs)
         return {
             (concept, own[part])
             for block, kind, values in zip(layout.blocks, layout.kinds, layout.values, strict=True)
@@ -190,14 +185,11 @@ class ValueMerges(Merges):
         }
 
     def _remapping(self, merge: Merge) -> Remapping:
-        layout, moves = self.layout, {}
-        for block, kind, values in zip(layout.blocks, layout.kinds, layout.values, strict=True):
-            firsts = (merge.get((kind, value), (kind, value))[1] for value in range(len(values)))
-            moves[block] = dict(zip(values, map(values.__getitem__, firsts), strict=True))
-        if not self.one_at_a_time:
-            return InputRemapping(self.program, self.seen, moves)
-        maps = [[read for (read,) in moves[block].values()] for block in sorted(moves)]
-        return ValueRemapping(self.program, self.seen, range(len(maps)), maps)
+        maps = tuple(
+            tuple(merge.get((kind, value), (kind, value))[1] for value in range(size))
+            for kind, size in zip(self.layout.kinds, self.layout.sizes, strict=True)
+        )
+        return from_blocks(self.layout, self.seen, (tuple(range(len(maps))), maps))
 
 
 @final

@@ -11,12 +11,7 @@ from typing import final
 from nesy.logic import limits
 from nesy.logic.analysis.clock import Clock, OutOfBudgetError
 from nesy.logic.analysis.layout import Layout
-from nesy.logic.analysis.remappings.maps import (
-    InputRemapping,
-    MapRemapping,
-    Remapping,
-    ValueRemapping,
-)
+from nesy.logic.analysis.remappings.maps import MapRemapping, Remapping, ValueRemapping, from_blocks
 from nesy.logic.analysis.remappings.sets import Pin, RemappingSet
 from nesy.logic.analysis.search import sweep
 from nesy.logic.analysis.search.base import Condition, Found, Search
@@ -132,9 +127,8 @@ class Searched(RemappingSet):
     def _unseen_entries(self) -> Iterator[int]:
         """For each entry of a map that no seen world uses, how many values it may hold."""
         for places in self.layout.members():
-            sizes = [self.layout.sizes[place] for place in places]
-            seen = {value for place in places for value in self.layout.seen.values[place]}
-            yield from [max(sizes)] * (max(sizes) - len(seen))
+            size = max(self.layout.sizes[place] for place in places)
+            yield from [size] * (size - len(self.layout.seen_in(places)))
 
     def at(self, rank: int) -> Remapping:
         with self.clock.allow():
@@ -176,9 +170,10 @@ class Searched(RemappingSet):
     def movable(self) -> set[tuple[int, int]]:
         if self.count <= FEW or self._search is None:
             return super().movable()
-        pairs = ((concept, v) for concept, values in enumerate(self.seen.values) for v in values)
         where = self._search.where
-        return {pair for pair in pairs if where([self._staying(*pair)]).total < self.count}
+        return {
+            pair for pair in self.seen.pairs if where([self._staying(*pair)]).total < self.count
+        }
 
     def shortcut_keeping(self, pins: Collection[Pin]) -> Remapping | None:
         if self.count <= FEW or self._search is None:
@@ -199,8 +194,7 @@ class Searched(RemappingSet):
 
     def _conditions(self, pins: Collection[Pin]) -> list[Condition]:
         self.clock.tick()
-        pairs = ((concept, v) for concept, values in enumerate(self.seen.values) for v in values)
-        return [self._staying(*pair) for pair in pairs if self.pin(*pair) in pins]
+        return [self._staying(*pair) for pair in self.seen.pairs if self.pin(*pair) in pins]
 
     def _staying(self, concept: int, value: int) -> Condition:
         """`concept` keeps `value`, in every seen world in which it has it."""
@@ -215,13 +209,4 @@ class Searched(RemappingSet):
         return Condition(place, beside, mask_of(having))
 
     def _decode(self, found: Found, rank: int) -> MapRemapping:
-        layout, (sources, maps) = self.layout, found.at(rank)
-        if len(layout.blocks) < len(self.program.sizes):
-            moves = {
-                block: dict(zip(values, map(values.__getitem__, results), strict=True))
-                for block, values, results in zip(layout.blocks, layout.values, maps, strict=True)
-            }
-            return InputRemapping(self.program, self.seen, moves)
-        places = sorted(range(len(maps)), key=layout.blocks.__getitem__)
-        read_from = [layout.blocks[sources[place]][0] for place in places]
-        return ValueRemapping(self.program, self.seen, read_from, [maps[p] for p in places])
+        return from_blocks(self.layout, self.seen, found.at(rank))

@@ -50,8 +50,8 @@ class RemappingSet(ABC):
     def at(self, rank: int) -> Remapping:
         """A different remapping for each rank below `count`."""
 
-    @abstractmethod
-    def __iter__(self) -> Iterator[Remapping]: ...
+    def __iter__(self) -> Iterator[Remapping]:
+        return map(self.at, range(self.count))
 
     def shortcuts(self) -> Iterator[Remapping]:
         """Every remapping but the identity, lazily."""

@@ -56,7 +56,7 @@ class Interchangeable(Search):
 
     def _permuting(self, cells: list[Cell]) -> Found:
         """Permutations that agree on the seen values are one remapping."""
-        seen = [{v for p in places for v in self.layout.seen.values[p]} for places in self.members]
+        seen = [self.layout.seen_in(places) for places in self.members]
 
         def at(rank: int) -> Solution:
             maps = [list(range(self.layout.sizes[places[0]])) for places in self.members]

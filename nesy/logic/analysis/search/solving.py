@@ -80,8 +80,10 @@ class Sifted(Solved):
         worlds = [program.support.world_at(rank, completions) for rank in ranks]
         for places in layout.members():
             sampled = {world[place] for world in worlds for place in places}
-            seen = {value for place in places for value in layout.seen.values[place]}
-            if sampled != seen or len({layout.sizes[place] for place in places}) > 1:
+            if (
+                sampled != layout.seen_in(places)
+                or len({layout.sizes[place] for place in places}) > 1
+            ):
                 return
         encoding, solver = self._encode(program.seen_only_on(worlds), pooled=False)
         total, at = _decoded(encoding, solver.solve(solver.problem.formula, 0))
