@@ -1,9 +1,11 @@
 import json
 import math
 import pickle
+import random
 import subprocess
 import sys
 from collections import Counter
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -132,3 +134,20 @@ def test_a_rule_keeps_its_kind_in_every_copy(program, key, noisy, has_rule):
     for copy in (stored, unpickled, program.as_scene(), program.with_support("a or b")):
         assert key in copy.to_dict()
         assert (copy.noisy, copy.has_rule) == (noisy, has_rule)
+
+
+def test_rounding_parts_no_labels_and_merges_none_that_differ():
+    rng = random.Random(0)
+    for _ in range(30):
+        p, q, r = (rng.randint(2, 12) for _ in range(3))
+        exact = {
+            Fraction(a, p) + Fraction(b, q) - Fraction(3, r) for a in range(5) for b in range(5)
+        }
+        for unit in (1.0, Fraction(1)):
+            program = Program(
+                lambda a, b, p=p * unit, q=q * unit, r=r * unit: a / p + b / q - 3 / r, values=5
+            )
+            assert program.labels == pytest.approx(sorted(map(float, exact)))
+    tenths = Program(lambda a, b: (a / 10 + b / 10, "m"), values=4)
+    assert tenths.labels[tenths.index((0.1 + 0.2, "m"))] == (0.3, "m")
+    assert len(Program(lambda a: 1e-20 * a, values=3).labels) == 3

@@ -234,3 +234,12 @@ def test_a_type_of_numbers_is_read_as_in_python(numbers):
 def test_a_type_cannot_mix_numbers_and_names():
     with pytest.raises(NesyError, match="all names, or else all whole numbers"):
         Program("type n = 1, many; concept a: n; label = a == many")
+
+
+def test_a_misspelt_or_unused_definition_is_pointed_at():
+    rules = "concept a, b: 5\nlabel = a + b\n{} = a != b and (a + b == 1 or a + b == 5)"
+    assert analyse(rules.format("Support")).shortcuts == 3
+    with pytest.raises(NesyError, match="Did you mean 'support'"):
+        Program(rules.format("suport"))
+    assert Program(rules.format("seen")).notes == ("Nothing uses the definition of seen.",)
+    assert Program(rules.format("support")).notes == ()

@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import pytest
 
-from nesy import NesyError, Program
+from nesy import LimitError, NesyError, Program
 
 LOGIC = "n_digits: 3\nsymbols: [r, p, q]\nlogic: Or(And(p, q), Not(r))\n"
 MATH = "num_digits: 2\nsymbols: [x, y]\ndigit_values: [1, 4, 5]\nlogic: [3*x - y, x*y]\n"
@@ -22,6 +22,11 @@ combinations_in_distribution:
   - [["red, square", "yellow, square"], ["blue, triangle", "red, square"]]
 """
 OBJECTS = "symbols: [size_1, size_2]\nprop_in_distribution: 0.5\nlogic: Eq(size_1, size_2)\n"
+DIGITS = "num_digits: 2\ndigit_values: [1, 2, 3, 4]\nsymbols: [a, b]\nlogic: a + b\n"
+FIGURE = (
+    "n_figures: 1\nn_shapes: 1\nshapes: [square, circle]\ncolors: [red, blue]\nsymbols: [s, c]\n"
+    "aggregator_symbols: [p]\naggregator_logic: p\nlogic: "
+)
 
 
 @pytest.fixture
@@ -93,3 +98,26 @@ def test_damage_raises_only_our_error(task):
         slip = rng.choice(["", "[", "{a: b}", ": ", "\n", "0", "[]", "&a ", "*a"])
         with suppress(NesyError):
             task(text[:cut] + slip + text[cut + rng.randrange(12) :])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (DIGITS + "combination_in_distribution: ['12']", "mean 'combinations_in_distribution'"),
+        (DIGITS.replace("+", "^"), "a power to rsbench"),
+        (FIGURE + "Eq(c, 1)", "from 1: red"),
+    ],
+)
+def test_a_task_that_may_be_misread_is_refused(task, text, message):
+    with pytest.raises(NesyError, match=message):
+        task(text)
+
+
+def test_a_tasks_unknown_key_is_mentioned(task):
+    assert task(DIGITS + "val_prop: 0.2\nowner: me").notes == ("Nothing uses the key owner.",)
+
+
+def test_nested_aliases_are_refused(task):
+    lines = [f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]" for n in range(30)]
+    with pytest.raises(LimitError, match="aliases"):
+        task("\n".join(["a0: &a0 [x]", *lines, DIGITS, "prop_in_distribution: *a30"]))

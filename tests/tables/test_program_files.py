@@ -294,3 +294,32 @@ def test_fuzzed_input_gives_an_answer_or_a_clear_error(saved, name, clean):
         except NesyError as error:
             outcomes.add("error" if str(error) else "silent")
     assert outcomes == {True, "error"}
+
+
+def test_a_table_of_classes_gives_the_label_and_the_support(saved):
+    text = "class,striped,hooves,swims\nzebra,1,1,0\ntiger,1,0,0\notter,0,0,1\n"
+    program = Program(saved(text, "t.csv"))
+    assert program.names == ("striped", "hooves", "swims")
+    assert (program(1, 0, 0), program(1, 1, 1), program.support_size) == ("tiger", "no class", 3)
+
+
+def test_a_column_that_a_truth_table_skips_is_named(saved):
+    text = "name,a,b,label\nw,0,0,0\nx,0,1,1\ny,1,0,1\nz,1,1,0\n"
+    assert "not read: name." in Program(saved(text, "t.csv")).notes[-1]
+
+
+@pytest.mark.parametrize("grades", [(1, 2, 3, 4, 5), (-1, 4), (10, 3, 20)])
+def test_a_truth_tables_values_need_not_count_from_zero(saved, grades):
+    rows = "".join(f"{g},{lit},{int(g > 3 and lit)}\n" for g in grades for lit in (0, 1))
+    program = Program(saved(f"grade,lit,label\n{rows}", "t.csv"))
+    assert program.sizes == (len(grades), 2)
+    assert [program(str(g), 1) for g in grades] == [g > 3 for g in grades]
+
+
+def test_constraints_all_hold_and_their_worlds_are_offered_as_the_support(saved):
+    path = saved("# Exactly one.\na or b\n\nnot a or not b\n", "rules.txt")
+    assert Program(path) == Program("a xor b")
+    assert "give the support satisfying" in Program(path).notes[-1]
+    assert list(Program(path, support="satisfying").support.worlds()) == [(0, 1), (1, 0)]
+    with pytest.raises(NesyError, match="true or false"):
+        Program("a + b", support="satisfying")

@@ -168,3 +168,18 @@ def test_learnable_facts_beside_a_network_are_chances(read):
 def test_evidence_is_refused_as_it_would_change_the_count(read):
     with pytest.raises(NesyError, match="its evidence rules out some worlds"):
         read(ADDITION + "evidence(digit(a, 0), false).", "plus(a, b, Z)")
+
+
+def test_problog_worlds_with_no_answer_are_outside_the_support(read):
+    text = "nn(n, [X], Y, [0, 1, 2, 3]) :: d(X, Y).\n"
+    text += "q(A, B, Z) :- d(A, X), d(B, Y), Y > 0, Z is X / Y."
+    program = read(text, query="q(a, b, Z)")
+    assert (program(3, 2), program(3, 0), program.support_size) == (1.5, "no answer", 12)
+
+
+def test_problog_has_lists_and_passes_over_a_network_that_is_not_reached(read):
+    text = (
+        "nn(n, [X], Y, [0, 1, 2]) :: d(X, Y).\nnn(e, [X], Y) :: embed(X, Y).\n"
+        "two(A, B) :- d(A, X), d(B, Y), member(2, [X, Y])."
+    )
+    assert read(text, query="two(a, b)") == Program("2 in (a, b)", values=3)
