@@ -283,7 +283,7 @@ class Program(Domain):
         """Whether `compact` reads the concepts in another order than they are listed in."""
         return list(self.order) != sorted(self.order)
 
-    @property
+    @cached_property
     def diagram(self) -> Diagram:
         """β with a layer for each concept in its listed order, which can be far larger."""
         return self._listed.diagram
