@@ -81,7 +81,7 @@ def method(request, monkeypatch):
     """Small cases are answered from a list. Run them through the search for large ones as well."""
     if request.param == "search":
         for module in ("remappings.searched", "awareness", "data_acquisition"):
-            monkeypatch.setattr(f"nesy.logic.{module}.FEW", 0)
+            monkeypatch.setattr(f"nesy.logic.analysis.{module}.FEW", 0)
 
 
 @cache
