@@ -7,6 +7,7 @@ from functools import cached_property, reduce
 from operator import or_
 
 from nesy.logic.analysis.clock import Clock
+from nesy.logic.analysis.layout import Layout
 from nesy.logic.analysis.search.base import Condition, Found, Maps, Search, Solution
 from nesy.logic.analysis.search.encoding import Encoding, InPlace
 from nesy.logic.analysis.search.formulas import Formulas
@@ -14,7 +15,6 @@ from nesy.logic.analysis.search.permuted import Permuted
 from nesy.logic.analysis.search.solver import Solutions, Solver
 from nesy.logic.diagrams.bits import members
 from nesy.logic.diagrams.support import SeenValues
-from nesy.logic.layout import Layout
 from nesy.logic.program import Program
 
 _SAMPLE = 100
@@ -80,8 +80,10 @@ class Sifted(Solved):
         worlds = [program.support.world_at(rank, completions) for rank in ranks]
         for places in layout.members():
             sampled = {world[place] for world in worlds for place in places}
-            seen = {value for place in places for value in layout.seen.values[place]}
-            if sampled != seen or len({layout.sizes[place] for place in places}) > 1:
+            if (
+                sampled != layout.seen_in(places)
+                or len({layout.sizes[place] for place in places}) > 1
+            ):
                 return
         encoding, solver = self._encode(program.seen_only_on(worlds), pooled=False)
         total, at = _decoded(encoding, solver.solve(solver.problem.formula, 0))
