@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from nesy.tables.layout import DECORATION, Layout, find_layout, with_worlds_quot
 from nesy.tables.table import Table, column_names
 
 _QUOTED = r'"(?:[^"]++|"")*+"'
-_NUMBER = re.compile(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
+_DECIMAL_COMMA = re.compile(r"-?0,[0-9]+|-?[0-9]+,(?:[0-9]{1,2}|[0-9]{4,})")
 _RUN = 10_000
 _WIDE = 64
 _MANY_VALUES = 20
@@ -39,7 +40,9 @@ def read_delimited(
     check_decoded(path, re.sub(r"(?m)\n *#.*", "", text) if not text.isascii() else "")
     rows = _Rows(path, text.lstrip("# ") if layout.has_header else text, layout, names)
     header = column_names(rows.header)
-    measured = set() if as_text else _measurements(layout, header, names)
+    decimal = "," if any(map(_DECIMAL_COMMA.fullmatch, chain(*layout.sample))) else "."
+    decimal = "." if layout.mark == "," else decimal
+    measured = set() if as_text else _measurements(layout, header, names, decimal)
     # A first row of our own fixes the width, and keeps pandas from making numbers of categories.
     first = ("0" if index in measured else "x" for index in range(len(header)))
     body = io.BytesIO()
@@ -58,6 +61,7 @@ def read_delimited(
         frame = pd.read_csv(
             body,
             sep=layout.mark,
+            decimal=decimal,
             header=None,
             usecols=range(len(header)),
             dtype={i: "category" for i in range(len(header)) if i not in measured},
@@ -77,14 +81,17 @@ def read_delimited(
     )
 
 
-def _measurements(layout: Layout, header: list[str], names: Collection[str]) -> set[int]:
+def _measurements(
+    layout: Layout, header: list[str], names: Collection[str], decimal: str
+) -> set[int]:
     """The columns to parse as numbers. The rest stay text, as the versions 1.1 and 1.10 differ."""
+    number = re.compile(rf"[-+]?[0-9]*[{decimal}]?[0-9]+(?:[eE][-+]?[0-9]+)?")
     measured = set()
     rows = [row for row in layout.sample if len(row) == layout.width]
     for index, (name, cells) in enumerate(zip(header, zip(*rows, strict=True), strict=False)):
-        fractions = {cell for cell in cells if "." in cell}
+        fractions = {cell for cell in cells if decimal in cell}
         is_feature = len(header) > _WIDE and name.casefold() not in names
-        if (is_feature or len(fractions) > _MANY_VALUES) and all(map(_NUMBER.fullmatch, cells)):
+        if (is_feature or len(fractions) > _MANY_VALUES) and all(map(number.fullmatch, cells)):
             measured.add(index)
     return measured
 

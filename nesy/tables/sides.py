@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from nesy.errors import NesyError
-from nesy.logic.spelling import as_integer, as_number, folded, shown, unquoted
+from nesy.logic.spelling import as_integer, folded, shown, unquoted
 from nesy.tables.names import SPLIT_NAMES
 from nesy.tables.table import Array, Table
 from nesy.tables.values import is_blank
@@ -137,7 +137,7 @@ def read_units(table: Table, column: str) -> Array:
     numbers: dict[object, int] = {}
 
     def number(cell: str) -> int:
-        key = folded(cell) if as_number(cell) is None else as_number(cell)
+        key = cell.casefold().removesuffix(".0")
         return -1 if is_blank(cell) else numbers.setdefault(key, len(numbers))
 
     units = table.read(column, number)
