@@ -17,7 +17,7 @@ from nesy.logic.program import as_program
 if TYPE_CHECKING:
     Name = Any
 else:
-    # Code of your own may be given in its place. A config then holds that code's name here.
+    # Code of your own may be given in its place. A run's config holds that code's name here.
     Name = str
 
 T = TypeVar("T")
@@ -30,6 +30,8 @@ CODE = ("model", "method", "loss", "optimiser", "encoder")
 """The settings that take a class or a function of the user's own."""
 OF_METHODS = ("members", "unmerge", "seen_worlds", "overlap")
 """The settings that only some methods read."""
+COLUMNS = ("label", "features", "split", "unit")
+"""The settings that name columns of a table."""
 SPLIT_HELP = "the table's column of splits, or none (default: any that holds train and test)"
 UNIT_HELP = (
     "the column, such as a patient's id, whose rows stay on one side of the split, or none "
@@ -249,9 +251,6 @@ class Settings:
             optional = getattr(Settings, name) is None
             if setting.check and not (optional and value is None):
                 object.__setattr__(self, name, setting.check(_in_words(name), value))
-        if self.label_noise not in (None, self.program.label_noise):
-            object.__setattr__(self, "program", self.program.with_label_noise(self.label_noise))
-        object.__setattr__(self, "label_noise", self.program.label_noise or None)
         if not self.program.has_rule and (self.data is None or not self.learned):
             raise NesyError("these rules give no label, so they need your data and --learned")
         if self.head != Settings.head and not self.learned:
@@ -268,7 +267,7 @@ class Settings:
             raise NesyError(f"the labelling {self.labelling!r} needs a number of concept labels")
         if self.prototypes and not (self.concept_labels or self.concept_share):
             raise NesyError("prototypes need concept labels")
-        if self.data is None and (self.features or self.label or self.split or self.unit):
+        if self.data is None and any(getattr(self, name) for name in COLUMNS):
             raise NesyError(
                 "features, label, split and unit name columns, so give a table as the data"
             )

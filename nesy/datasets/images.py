@@ -16,10 +16,10 @@ from tqdm.auto import tqdm
 from nesy.datasets.depth import Deep, Scales, scales_of
 from nesy.datasets.memory import check_memory
 from nesy.datasets.streamed import Pool, Streamed, as_rows, digest
+from nesy.datasets.tuples import SIDE as SIDE
 from nesy.errors import LimitError, NesyError, check_whole
 from nesy.logic import limits
 
-SIDE = 28
 # Under what is transparent. Black ink would vanish on black, and white ink on white.
 _BACKDROP = (128, 128, 128, 255)
 

@@ -20,6 +20,9 @@ from nesy.errors import LimitError, NesyError, check_whole
 from nesy.logic import Program, limits
 from nesy.logic.diagrams.diagram import World
 
+SIDE = 28
+"""Of an MNIST digit, and what image files are resized to by default."""
+
 
 class Example(NamedTuple):
     """One example, or a batch of them with a leading dimension."""

@@ -66,8 +66,12 @@ class Design:
     std: tuple[float, ...]
 
 
+class Pretrained(nn.Module):
+    """An encoder that is frozen unless it is fine-tuned. Its `design` builds it again."""
+
+
 @final
-class Backbone(nn.Module):
+class Backbone(Pretrained):
     """A timm network without its last layer. It takes pixels from 0 to 1, in grey or colour."""
 
     mean: Tensor

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from nesy.errors import NesyError
-from nesy.models.pretrained import loading, require
+from nesy.models.pretrained import Pretrained, loading, require
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MOST_TOKENS = 128
@@ -65,7 +65,7 @@ class TextDesign:
 
 
 @final
-class TextEncoder(nn.Module):
+class TextEncoder(Pretrained):
     """The mean of a text's token states: from what `tokenize` gives to (texts, width)."""
 
     def __init__(self, network: Any, tokenizer: Any, most_tokens: int = MOST_TOKENS) -> None:

@@ -8,12 +8,10 @@ from torch import nn, optim
 from nesy.errors import NesyError, check_choice
 from nesy.losses import LOSSES
 from nesy.models import MODELS, ConceptModel
-from nesy.runs.fingerprints import Fingerprint
-from nesy.settings import Settings, declares, settled_family
-from nesy.training.input_encoders import ENCODERS, InputEncoders, by_input, contents_of, pretrained
+from nesy.settings import declares
+from nesy.training.encoders import ENCODERS
 from nesy.training.methods import METHODS, Method
-from nesy.training.parts import Part, name_of, unwrapped
-from nesy.training.sources import as_source, data_part, fields_for, with_encoders
+from nesy.training.parts import name_of, unwrapped
 
 PRESETS = {
     "remapping-mixture": ("independent", "remapping-mixture"),
@@ -48,63 +46,15 @@ NAMED: dict[str, Mapping[str, Any]] = {
 _KINDS = {"model": ConceptModel, "method": Method}
 
 
-def with_names(settings: Settings, known: tuple[Part, ...]) -> dict[str, Any]:
-    """The fields of a config, with a name for each thing that was given, and the things as `parts`.
-
-    A name of a `known` part stays as it is, so that a stored config opens no file.
-    """
-    fields = {**vars(settings)}
-    named = (
-        p for p in known[::-1] if isinstance(given := fields.get(p.role), str) and given == p.name
-    )
-    parts = {part.role: part for part in named}
-    earlier = (part.thing for part in known if isinstance(part.thing, InputEncoders))
-    if fields["data"] is not None and "data" not in parts:
-        source = as_source(settings.program, fields["data"], fields)
-        kept = {"encoder": parts["encoder"].thing} if "encoder" in parts else {}
-        fields |= fields_for(settings.program, source, fields | kept)
-        parts["data"] = data_part(fields["program"], source, fields)
-        if isinstance(fields["encoder"], InputEncoders):
-            parts.pop("encoder", None)
-    elif "encoder" not in parts and (encoders := next(earlier, None)):
-        fields |= with_encoders(settings.program, encoders.kinds, fields)
-    for role in (role for role in NAMED if fields[role] is not None or role in parts):
-        parts[role] = parts.get(role) or _code_part(role, fields[role])
-        fields[role] = parts[role].name
-    model, method = fields["model"], fields["method"]
-    if model in PRESETS and method not in (None, PRESETS[model][1]):
-        raise NesyError(
-            f"the model {model} has a method already. With the method {method}, name an "
-            "architecture, such as independent."
-        )
-    return fields | {
-        "model": next((name for name, pair in PRESETS.items() if pair == (model, method)), model),
-        "method": None if method == "single" else method,
-        "family": settled_family(fields["program"], fields["family"]),
-        "parts": tuple(parts[role] for role in NAMED if role in parts and parts[role].digest),
-    }
-
-
-def _code_part(role: str, given: Any) -> Part:
-    """What a name, a class or a function stands for. One of ours has no digest."""
-    named = NAMED[role]
-    if isinstance(given, InputEncoders):
-        name = given.name
-    elif role == "encoder" and by_input(given) is not None:
-        raise NesyError("encoders are set one by one for a table with columns of texts or paths")
-    elif role == "encoder" and isinstance(given, str) and given not in named:
-        name, given = given, pretrained(given, *contents_of(given))
-    elif isinstance(given, str):
-        check_choice(role, given, [*named, *(PRESETS if role == "model" else ())])
-        if is_our_name(role, given):
-            return Part(role, given, "")
-        name, given = given, named[given]
-    elif ours := [name for name in named if named[name] is given and is_our_name(role, name)]:
-        return Part(role, ours[0], "")
-    else:
-        _check_kind(role, given)
-        name = f"{name} (yours)" if is_our_name(role, name := name_of(given)) else name
-    return Part(role, name, Fingerprint(given).digest, given)
+def name_for(role: str, given: Any) -> str | None:
+    """The name by which a record knows the value of a setting."""
+    if given is None or isinstance(given, str):
+        return given
+    for name, code in NAMED[role].items():
+        if code is given and is_our_name(role, name):
+            return name
+    name = name_of(given)
+    return f"{name} (yours)" if is_our_name(role, name) else name
 
 
 def is_our_name(role: str, name: str) -> bool:
@@ -114,8 +64,13 @@ def is_our_name(role: str, name: str) -> bool:
     return role == "model" and name in PRESETS
 
 
-def _check_kind(role: str, given: Any) -> None:
-    inner, kind = unwrapped(given), _KINDS.get(role)
+def check_code(role: str, given: Any) -> None:
+    """Refuse an unknown name, or code that cannot be this setting."""
+    if isinstance(given, str):
+        check_choice(role, given, [*NAMED[role], *(PRESETS if role == "model" else ())])
+        return
+    inner = unwrapped(given)
+    kind = _KINDS.get(role)
     if kind and not (isinstance(inner, type) and issubclass(inner, kind)):
         found = f"the class {name_of(inner)}" if isinstance(inner, type) else "an instance"
         raise NesyError(

@@ -14,14 +14,13 @@ from nesy.datasets.streamed import select
 from nesy.datasets.table_inputs import read_inputs
 from nesy.datasets.tuples import scaled
 from nesy.errors import NesyError
-from nesy.models import Backbone, TextEncoder
-from nesy.models.pretrained import Design
 from nesy.runs.devices import repeatable
 from nesy.runs.writing import Folder
 from nesy.tables.inputs import Input
 from nesy.tables.probabilities import heading
 from nesy.tables.schema import Choices, Schema
 from nesy.training.classifiers import Classifier
+from nesy.training.encoders import from_design
 from nesy.training.new_examples import new_examples
 from nesy.training.saving import AboutClassifier, write_model
 
@@ -129,10 +128,7 @@ class ClassPredictor:
                     f"this classifier {needs} {role}, as {role}= or --{role} module:Name"
                 )
         with repeatable(0, torch.device("cpu")):
-            loaded: Any = None
-            if about.design:
-                is_timm = isinstance(about.design, Design)
-                loaded = (Backbone if is_timm else TextEncoder.built)(about.design).eval()  # type: ignore[arg-type]
+            loaded = from_design(about.design) if about.design else None
             given = about.encoder if encoder is None else encoder
             classifier = Classifier(about.kind, given, model, about.finetune, loaded)
             blank = ("a", "b") if about.kind == "texts" else torch.zeros(2, *about.shape)

@@ -12,16 +12,13 @@ from nesy.datasets.images import SIDE
 from nesy.datasets.packed import Part
 from nesy.datasets.streamed import Pool
 from nesy.errors import NesyError
-from nesy.models import Backbone, MLPEncoder, TextEncoder
-from nesy.models.text import MINILM
+from nesy.models.pretrained import Pretrained
 from nesy.tables.inputs import Kind
-from nesy.training.catalogue import NAMED
-from nesy.training.freezing import encode
-from nesy.training.input_encoders import contents_of, module_of
-from nesy.training.networks import new_encoder, width_of
+from nesy.training.encoders import is_pretrained, load_encoder, make_encoder, width_of
+from nesy.training.freezing import frozen_features
+from nesy.training.input_encoders import USUAL_ENCODERS
 from nesy.training.parts import name_of
 
-_USUAL = {"images": "lenet", "texts": MINILM, "features": "mlp"}
 _LIBRARIES = {"images": "timm", "texts": "transformers"}
 _FINETUNING_RATES = {"images": 1e-4, "texts": 5e-5}
 
@@ -34,14 +31,14 @@ class Classifier:
     encoder: Any = None
     model: Any = None
     finetune: bool = False
-    loaded: Backbone | TextEncoder | None = None
+    loaded: Pretrained | None = None
     """The pretrained encoder, where it comes from a saved model."""
 
     def __post_init__(self) -> None:
         if isinstance(self.encoder, os.PathLike):
             object.__setattr__(self, "encoder", os.fspath(self.encoder))
         if self.encoder is None:
-            object.__setattr__(self, "encoder", _USUAL[self.kind])
+            object.__setattr__(self, "encoder", USUAL_ENCODERS[self.kind])
         elif self.model is not None and not self.library:
             raise NesyError("a model of your own takes the place of the encoder: give one of them")
         if self.model is not None and not callable(self.model):
@@ -64,7 +61,7 @@ class Classifier:
     @property
     def library(self) -> str:
         """What loads the encoder, if it is a pretrained one."""
-        named = isinstance(self.encoder, str) and self.encoder not in NAMED["encoder"]
+        named = isinstance(self.encoder, str) and is_pretrained(self.encoder)
         return _LIBRARIES.get(self.kind, "") if named else ""
 
     @property
@@ -72,7 +69,7 @@ class Classifier:
         """The pretrained encoder, if it has one."""
         if self.loaded or not self.library:
             return self.loaded
-        return module_of(self.encoder, self.kind, contents_of(self.encoder))
+        return load_encoder(self.encoder, self.kind)
 
     @property
     def is_users(self) -> bool:
@@ -98,18 +95,15 @@ class Classifier:
     def cut_texts(self, inputs: Part) -> list[str]:
         """A note on any texts that are too long for the encoder."""
         long = self.pretrained.too_long(inputs) if isinstance(inputs, tuple) else []
-        return (
-            [f"Texts cut after {self.pretrained.most_tokens} tokens: {len(long):,}."]
-            if long
-            else []
-        )
+        if not long:
+            return []
+        return [f"Texts cut after {self.pretrained.most_tokens} tokens: {len(long):,}."]
 
     def encode(self, inputs: Part, device: torch.device, progress: bool) -> Pool:
         """What the trained part of the network reads. A frozen encoder runs here, once."""
-        pool = self.pretrained.tokenize(inputs) if isinstance(inputs, tuple) else inputs
         if self.library and not self.finetune:
-            return encode(copy.deepcopy(self.pretrained).to(device), pool, progress)
-        return pool
+            return frozen_features(copy.deepcopy(self.pretrained).to(device), inputs, progress)
+        return self.pretrained.tokenize(inputs) if isinstance(inputs, tuple) else inputs
 
     def build(self, sample: Tensor, classes: int) -> nn.Module:
         """A new network, for training inputs such as `sample`."""
@@ -122,19 +116,12 @@ class Classifier:
 
     def _assemble(self, sample: Tensor, classes: int) -> nn.Module:
         if self.model is not None and not self.finetune:
-            return new_encoder(self.model, sample)
-        if not self.library:
-            given = (
-                NAMED["encoder"][self.encoder] if isinstance(self.encoder, str) else self.encoder
-            )
-        elif self.finetune:
-            given = self.pretrained
+            return make_encoder(self.model, sample)
+        frozen = bool(self.library) and not self.finetune
+        spec = self.pretrained if self.finetune else self.encoder
+        encoder = make_encoder(spec, sample, frozen=frozen)
+        if self.model is None:
+            head: nn.Module = nn.Linear(width_of(encoder, sample[:2]), classes)
         else:
-            given = MLPEncoder
-        encoder = new_encoder(given, sample)
-        head = (
-            nn.Linear(width_of(encoder, sample[:2]), classes)
-            if self.model is None
-            else new_encoder(self.model, sample)
-        )
+            head = make_encoder(self.model, sample)
         return nn.Sequential(encoder, nn.Flatten(), head)

@@ -7,7 +7,6 @@ from typing import Any
 
 import torch
 
-from nesy.datasets.folders import LEAST_EXAMPLES
 from nesy.datasets.synthetic import EXAMPLES
 from nesy.errors import NesyError, check_choice
 from nesy.logic import TASKS
@@ -15,17 +14,19 @@ from nesy.logic.program import Program, Source, as_program
 from nesy.runs.writing import Folder
 from nesy.settings import SETTINGS
 from nesy.training.config import Config
-from nesy.training.input_encoders import InputEncoders
+from nesy.training.encoders import is_per_input
 from nesy.training.networks import check_batches_fit
 from nesy.training.optimisers import fixed_rates
 from nesy.training.parts import UNKNOWN, Part
-from nesy.training.sources import as_source, fields_for, images_of, own_splits
+from nesy.training.resolving import resolve
 
 RATE, LEAST_STEPS = 1e-3, 600
 """For scenes, features and small data sets. The paper's recipe was made for 12,000 digits."""
 
 _OPEN = ("epochs", "lr", "encoder", "image_size", "balance", "keep_best")
 """The settings for which None leaves the choice to this module."""
+
+_NO_IMAGE_FILES = "an image size is for image files: a folder of them, or a table"
 
 
 def config(
@@ -51,13 +52,21 @@ def config(
         name: value for name, value in settings.items() if value is not None or name not in _OPEN
     }
     given |= {"model": model, "loss": loss} | fixed_rates(given.get("optimiser"), given)
-    plain = _with_data(as_program(program, not given.get("learned")), images, data, given, progress)
-    return replace(plain, **_defaults(plain) | {name: getattr(plain, name) for name in given})
+    program = as_program(program, not given.get("learned"))
+    if images is not None or data is not None:
+        plain = _with_own_data(program, images, data, given, progress)
+    elif "image_size" in given:
+        raise NesyError(_NO_IMAGE_FILES)
+    else:
+        plain = resolve(Config(program, **given))
+    defaults = {name: value for name, value in _defaults(plain).items() if name not in given}
+    return replace(plain, **defaults)
 
 
 def _defaults(plain: Config) -> dict[str, Any]:
     """Where the paper's recipe does not suit this data or this model."""
-    own, defaults = plain.code("data") if plain.data else None, dict[str, Any]()
+    own = plain.code("data")
+    defaults: dict[str, Any] = {}
     examples = plain.size or (len(own.train) if own else EXAMPLES["train"])
     batches = math.ceil(examples / plain.batch_size)
     # An encoder of the user's own may be pretrained, and a higher rate would spoil it.
@@ -78,28 +87,29 @@ def _defaults(plain: Config) -> dict[str, Any]:
     return defaults
 
 
-def _with_data(
+def _with_own_data(
     program: Program, images: Folder | None, data: Any, settings: dict[str, Any], progress: bool
 ) -> Config:
     """A config with only the caller's settings, which holds their data once it has been read."""
+    from nesy.datasets.folders import LEAST_EXAMPLES
+    from nesy.training.sources import as_source, fields_for, images_of, own_splits
+
     if images is not None and data is not None:
         raise NesyError("give a folder of images or other data, not both")
     if images is not None and not Path(images).expanduser().is_dir():
         raise NesyError(f"no such folder: {images}")
-    source: Any = None if data is None else as_source(program, data, settings)
-    source = source if images is None else Path(images).expanduser()
-    fields = {"program": program} if source is None else fields_for(program, source, settings)
+    source = as_source(program, data, settings) if images is None else Path(images).expanduser()
+    fields = fields_for(program, source, settings)
     has_files = any(images_of(program, source, settings)) or images is not None
-    if isinstance(encoders := fields.get("encoder"), InputEncoders):
-        settings = settings | {"encoder": encoders, "family": fields["family"]}
+    if is_per_input(fields["encoder"]):
+        settings = settings | {"encoder": fields["encoder"], "family": fields["family"]}
     if "image_size" in settings and not has_files:
-        raise NesyError("an image size is for image files: a folder of them, or a table")
-    if source is None:
-        return Config(program, **settings)
+        raise NesyError(_NO_IMAGE_FILES)
     # Until the data is read, it is only named, so that bad settings are refused first.
-    named = Config(fields["program"], data="own", parts=(Part("data", "own", UNKNOWN),), **settings)
+    unread = (Part("data", "own", UNKNOWN),)
+    named = resolve(Config(fields["program"], data="own", parts=unread, **settings))
     if has_files:
         # A folder's images make thousands of examples. A table may have only a few.
         fewest = LEAST_EXAMPLES["train"] if images and not torch.cuda.is_available() else 1
         check_batches_fit(named, (1, named.side, named.side), fewest)
-    return replace(named, data=own_splits(named, source, named.side, progress))
+    return resolve(replace(named, data=own_splits(named, source, named.side, progress)))

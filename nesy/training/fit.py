@@ -1,17 +1,15 @@
-"""One run: settle the config, read the data, train, and score.
+"""One run: resolve the config, read the data, choose concept labels, train, and score.
 
 From `train`, four calls lead to the loss: `fit`, `Method.train`, `Trainer.fit` and `label_loss`.
 """
 
-import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor
 
 from nesy.datasets import ImageTuples, Splits, drawn_splits
 from nesy.errors import NesyError, check_whole
@@ -23,20 +21,16 @@ from nesy.runs import Environment, choose_device
 from nesy.runs.devices import repeatable
 from nesy.runs.writing import Folder
 from nesy.training import defaults
-from nesy.training.concept_labels.cluster_values import as_marginals, guessed_worlds
-from nesy.training.concept_labels.clusters import Clusters, cluster, recording_features
 from nesy.training.concept_labels.prototypes import warmed_up
-from nesy.training.concept_labels.supervision import label
 from nesy.training.config import Config
-from nesy.training.freezing import as_features, cut_texts, frozen_part
 from nesy.training.methods import Method
 from nesy.training.networks import check_batches_fit, network, sample_of
 from nesy.training.optimisers import make_optimiser
+from nesy.training.resolving import resolve
 from nesy.training.run import Run
 from nesy.training.scoring import score
-from nesy.training.sources import own_splits
 from nesy.training.trainer import Trainer, steps_of
-from nesy.training.trajectory import Recorder, Snapshot, in_batches
+from nesy.training.trajectory import Recorder, Snapshot
 
 _VALIDATION = 1000
 """The most examples that an epoch is chosen on, where they must be held out for it."""
@@ -66,7 +60,8 @@ def train(
     `encoder` replaces LeNet's convolutions. It is `mlp`, a timm model's name or folder, a module of
     which a copy is trained, or a function that makes one. `watch` is called with each snapshot.
     """
-    target, settings = choose_device(device), {"images": images, "data": data, **settings}
+    target = choose_device(device)
+    settings = {"images": images, "data": data, **settings}
     config = defaults.config(program, model, loss, progress=progress, **settings)
     return fit(config, target, progress, watch)
 
@@ -79,15 +74,19 @@ def fit(
 ) -> Run:
     """`train`, for a config that is already made."""
     started = time.perf_counter()
+    config = resolve(config)
     method: Method = config.procedure  # By default a plain `Method`, which trains one network.
     with repeatable(config.seed, device, torch.get_num_threads() if config.has_pretrained else 1):
         data = splits_of(config)
-        data = replace(data, notes=(*data.notes, *cut_texts(config, data.train.pool)))
-        backbone = frozen_part(config, getattr(data.train.pool, "media", ()), device)
         if device.type == "cpu":
             check_batches_fit(config, data.train.pool.shape[1:], len(data.train))
         used = replace(data, train=training_examples(config, data)).to(device)
-        used = as_features(used, backbone, progress) if backbone else used
+        backbone = None
+        if config.has_pretrained:
+            from nesy.training.freezing import through_pretrained
+
+            used, backbone = through_pretrained(config, used, progress)
+            data = replace(data, notes=used.notes)
     with repeatable(config.seed, device), torch.enable_grad():
         steps = method.networks * steps_of(config, used.train)
         recorder = Recorder(config.program, used.test, steps)
@@ -109,8 +108,10 @@ def fit(
 
 
 def splits_of(config: Config) -> Splits:
-    """The examples of a config."""
+    """The examples of a resolved config."""
     if config.data is not None:
+        from nesy.training.sources import own_splits
+
         data = own_splits(config, config.code("data"), config.side)
     elif hiding := config.hiding:
         data = hiding.splits(seed=config.seed)
@@ -146,40 +147,26 @@ def trainer_for(
     config: Config, examples: ImageTuples, validation: ImageTuples | None = None
 ) -> Trainer:
     """A run's trainer, with its concept labels chosen. Make it under `repeatable`."""
+    make_trainer = partial(_plain_trainer, examples=examples)
+    if not (config.concept_labels or config.concept_share or config.procedure.needs_clusters):
+        return make_trainer(config, validation=validation)
+    from nesy.training.concept_labels.choosing import choose_concept_labels
+
+    labelled, guessed = choose_concept_labels(config, examples, validation, make_trainer)
+    trainer = make_trainer(config, validation=validation, labelled=labelled, guessed=guessed)
+    if config.prototypes:
+        trainer.network = partial(warmed_up, trainer.network, config, labelled, trainer.optimiser)
+    return trainer
+
+
+def _plain_trainer(config: Config, examples: ImageTuples, **fields: Any) -> Trainer:
     rates = {"lr": config.lr, "weight_decay": config.weight_decay}
     usual = {"lr": (Config.lr, defaults.RATE, config.network.default_lr), "weight_decay": (0,)}
     chosen = [name for name in rates if rates[name] not in usual[name]]
     optimiser = partial(make_optimiser, config.code("optimiser"), rates, chosen)
     loss = config.code("loss")  # The function that the setting names, such as `losses.semantic`.
-    trainer = partial(Trainer, config, examples, loss=loss, optimiser=optimiser)
 
     def untrained() -> ConceptModel:
         return network(config, sample_of(examples)).to(examples.device)
 
-    @cache
-    def clusters() -> Clusters:
-        """From the features of one plain network, after half of the epochs."""
-        brief = replace(config, epochs=math.ceil(config.epochs / 2))
-        with torch.random.fork_rng([]):
-            trial = Method(brief).train(Trainer(brief, examples, untrained, loss, optimiser)).eval()
-        with recording_features(trial) as features, torch.no_grad():
-            for batch in in_batches(examples):
-                trial(batch.images)
-        return cluster(config, torch.cat(features), examples.labels.cpu())
-
-    def readings() -> Tensor:
-        """What the inputs are taken for with no concept labels, for the ways of choosing those."""
-        if config.clusters and config.labelling == "doubt":
-            return as_marginals(config.program, clusters(), examples, None)
-        with torch.random.fork_rng([]):
-            model = config.procedure.train(trainer(untrained, validation=validation)).eval()
-        with torch.no_grad():
-            logs = [model(batch.images).log_marginals.cpu() for batch in in_batches(examples)]
-        return torch.cat(logs).double().exp()
-
-    labelled, guessed = label(config, examples, readings), None
-    if config.procedure.needs_clusters:
-        guessed = guessed_worlds(config.program, clusters(), examples, labelled).to(examples.device)
-    start = partial(warmed_up, untrained, config, labelled, optimiser)
-    first = start if config.prototypes else untrained
-    return trainer(first, labelled=labelled, validation=validation, guessed=guessed)
+    return Trainer(config, examples, untrained, loss, optimiser, **fields)

@@ -4,39 +4,41 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
+import torch
 from torch import nn
 
 from nesy.datasets.packed import Medium
 from nesy.errors import NesyError, check_choice
 from nesy.logic import Program
-from nesy.models import Backbone, LeNetEncoder, MLPEncoder, TextEncoder
+from nesy.models import TextEncoder
 from nesy.models.pretrained import Design
 from nesy.models.text import MINILM, TextDesign
 from nesy.models.unpacking import Unpacking
 from nesy.models.wiring import readers
-from nesy.runs.fingerprints import file_digest
 from nesy.tables.inputs import Kind
+from nesy.training.encoders import ENCODERS, Contents, is_pretrained, load_encoder, make_encoder
+from nesy.training.encoders import contents_of as contents_of
 from nesy.training.parts import name_of
 
-ENCODERS: dict[str, Any] = {"lenet": LeNetEncoder, "mlp": MLPEncoder}
-_USUAL = {"images": "lenet", "features": "mlp", "texts": MINILM}
+USUAL_ENCODERS = {"images": "lenet", "features": "mlp", "texts": MINILM}
 
 
 @dataclass(frozen=True)
 class InputEncoders:
     """What the setting `encoder` comes to. A pretrained model is loaded when it is first needed."""
 
+    per_input: ClassVar[bool] = True
+
     inputs: tuple[str, ...]
     kinds: tuple[Kind, ...]
     given: tuple[Any, ...]
     """For each input a name, or a module or a function that makes one."""
-    contents: tuple[tuple[bytes | None, ...], ...]
+    contents: tuple[Contents, ...]
     """Of each that is a folder, so that a run is not found again once that has changed."""
 
     @classmethod
@@ -55,7 +57,7 @@ class InputEncoders:
         for name in named:
             check_choice("input", name, names)
         given = tuple(
-            named.get(name, _USUAL[kind]) for name, kind in zip(names, kinds, strict=True)
+            named.get(name, USUAL_ENCODERS[kind]) for name, kind in zip(names, kinds, strict=True)
         )
         for name, kind, one in zip(names, kinds, given, strict=True):
             _check(name, kind, one)
@@ -69,55 +71,45 @@ class InputEncoders:
     @property
     def modules(self) -> list[Any]:
         """For each input, a module or what makes one."""
-        return list(map(module_of, self.given, self.kinds, self.contents))
-
-    @property
-    def are_pretrained(self) -> list[bool]:
-        return [isinstance(module, Backbone | TextEncoder) for module in self.modules]
+        return list(map(load_encoder, self.given, self.kinds, self.contents))
 
     @property
     def designs(self) -> tuple[Design | TextDesign | str | None, ...]:
         """What a saved model needs to build each again. None for the user's own."""
-        return tuple(
-            module.design
-            if isinstance(module, Backbone | TextEncoder)
-            else one
-            if isinstance(one, str)
-            else None
-            for one, module in zip(self.given, self.modules, strict=True)
-        )
+        designs = []
+        for spec, module in zip(self.given, self.modules, strict=True):
+            name = spec if isinstance(spec, str) else None
+            designs.append(module.design if is_pretrained(spec) else name)
+        return tuple(designs)
 
     def can_share(self, program: Program, family: str) -> bool:
         """Can inputs whose concepts have the same types be read by one network?"""
         networks = readers(program, family)
-        return len({*zip(networks, self.kinds, map(_key, self.given), strict=True)}) == len(
-            {*networks}
-        )
+        keys = [spec if isinstance(spec, str) else id(spec) for spec in self.given]
+        return len({*zip(networks, self.kinds, keys, strict=True)}) == len({*networks})
 
-    def front(self, media: Sequence[Medium]) -> Unpacking | None:
+    def front(self, media: Sequence[Medium]) -> Unpacking:
         """Copies of the pretrained ones, to run once over the data. Other inputs pass through."""
-        if not any(frozen := self.are_pretrained):
-            return None
-        pairs = zip(self.modules, frozen, strict=True)
-        modules = [module if is_frozen else None for module, is_frozen in pairs]
+        modules = [module if is_pretrained(module) else None for module in self.modules]
         distinct = list(dict.fromkeys(modules))
         copies = [nn.Identity() if module is None else copy.deepcopy(module) for module in distinct]
-        return Unpacking(copies, list(map(distinct.index, modules)), media).eval()
+        return Unpacking(copies, list(map(distinct.index, modules)), media)
 
     def trained(
-        self,
-        networks: list[int],
-        samples: Sequence[Any],
-        finetune: bool,
-        make: Callable[[Any, Any], nn.Module],
-    ) -> Unpacking:
-        """The encoders that are trained. One that is frozen gives way to a hidden layer."""
-        media, frozen = list(map(Medium.of, samples)), self.are_pretrained
+        self, networks: list[int], samples: Sequence[Any], finetune: bool
+    ) -> tuple[Unpacking, int]:
+        """The encoders that are trained, and the most features that one gives."""
+        media = list(map(Medium.of, samples))
         if len({*zip(networks, media, strict=True)}) > len({*networks}):
             raise NesyError("inputs that share a network differ in shape. Use the family separate.")
-        firsts = map(networks.index, range(max(networks) + 1))
-        given = ((MLPEncoder if frozen[i] and not finetune else self.modules[i], i) for i in firsts)
-        return Unpacking([make(one, samples[i]) for one, i in given], networks, media)
+        encoders = []
+        for first in map(networks.index, range(max(networks) + 1)):
+            frozen = is_pretrained(self.given[first]) and not finetune
+            encoders.append(make_encoder(self.modules[first], samples[first], frozen=frozen))
+        encoder = Unpacking(encoders, networks, media)
+        with torch.no_grad():
+            outputs = encoder.read([sample[:2] for sample in samples])
+        return encoder, max(features[0].numel() for features in outputs)
 
 
 def by_input(encoder: Any) -> Mapping[str, Any] | None:
@@ -135,35 +127,6 @@ def by_input(encoder: Any) -> Mapping[str, Any] | None:
     if len(found) < len(pairs):
         raise NesyError(f"{encoder!r} gives an input two encoders")
     return found
-
-
-def contents_of(given: Any) -> tuple[bytes | None, ...]:
-    """A digest of each file, where `given` names a folder."""
-    if not isinstance(given, str) or not given or given in ENCODERS:
-        return ()
-    folder = Path(given).expanduser()
-    return tuple(map(file_digest, sorted(folder.iterdir()))) if folder.is_dir() else ()
-
-
-@lru_cache(maxsize=4)
-def pretrained(name: str, *contents: bytes | None) -> Backbone:
-    """Loaded once for all the configs of a sweep, and again if its folder's contents change."""
-    return Backbone.named(name)
-
-
-@lru_cache(maxsize=2)
-def _text_model(name: str, *contents: bytes | None) -> TextEncoder:
-    return TextEncoder.named(name, most_tokens=None)
-
-
-def module_of(given: Any, kind: Kind, contents: tuple[bytes | None, ...]) -> Any:
-    if not isinstance(given, str):
-        return given
-    return ENCODERS.get(given) or (_text_model if kind == "texts" else pretrained)(given, *contents)
-
-
-def _key(given: Any) -> object:
-    return given if isinstance(given, str) else id(given)
 
 
 def _check(name: str, kind: Kind, given: Any) -> None:

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from torch import Tensor, nn
 
 from nesy.errors import NesyError
-from nesy.models import MODELS, Backbone, LabelLayer, TextEncoder
+from nesy.models import MODELS, Backbone, LabelLayer
 from nesy.models.label_layer import WithLabelLayer
 from nesy.models.pretrained import Design, Frozen
 from nesy.models.text import TextDesign
@@ -21,11 +21,13 @@ from nesy.runs.devices import repeatable
 from nesy.runs.writing import Folder
 from nesy.training.class_predictor import ClassPredictor
 from nesy.training.config import Config
+from nesy.training.encoders import ENCODERS, from_design
 from nesy.training.freezing import frozen_part
-from nesy.training.input_encoders import ENCODERS, InputEncoders
+from nesy.training.input_encoders import InputEncoders
 from nesy.training.networks import network
 from nesy.training.parts import UNKNOWN
 from nesy.training.predictor import Predictor
+from nesy.training.resolving import resolve
 from nesy.training.saving import About, AboutClassifier, read_model
 
 
@@ -54,7 +56,7 @@ def load_model(
         if about.media:
             encoder = _input_encoders(path, about, encoder)
         elif about.backbone and encoder is None:
-            encoder = Backbone(about.backbone).eval()
+            encoder = from_design(about.backbone)
     config = _with_code(path, about.config, {"model": model, "encoder": encoder, "method": method})
     with _fitting(path), repeatable(0, torch.device("cpu")):
         built = _untrained(config, about, weights)
@@ -81,14 +83,14 @@ def _fitting(path: Path) -> Iterator[None]:
 
 def _input_encoders(path: Path, about: About, own: Any) -> InputEncoders:
     """Inputs that had one pretrained encoder have one again."""
-    program, built = about.config.program, dict[str, Any]()
+    program = about.config.program
+    built: dict[str, nn.Module] = {}
     given = dict(own) if isinstance(own, Mapping) else {}
     for name, stored in zip(program.inputs, about.encoders, strict=False):
         if isinstance(stored, Design | TextDesign):
             if repr(stored) not in built:
-                is_timm = isinstance(stored, Design)
-                built[repr(stored)] = (Backbone if is_timm else TextEncoder.built)(stored)  # type: ignore[arg-type]
-            given[name] = built[repr(stored)].eval()
+                built[repr(stored)] = from_design(stored)
+            given[name] = built[repr(stored)]
         elif stored in ENCODERS:
             given[name] = stored
         elif given.setdefault(name, None if isinstance(own, Mapping) else own) is None:
@@ -121,7 +123,7 @@ def _with_code(path: Path, stored: Config, given: dict[str, Any]) -> Config:
         if part is None and thing is None:
             continue
         is_settled = thing is None or isinstance(thing, InputEncoders)
-        now = None if is_settled else replace(stored, **{role: thing}).part(role)
+        now = None if is_settled else resolve(replace(stored, **{role: thing})).part(role)
         if part is None:
             if now is not None:
                 raise NesyError(f"{path} was trained with our {role}, and takes no {role}")

@@ -18,7 +18,7 @@ from nesy.errors import NesyError
 from nesy.logic import Program
 from nesy.logic.paths import is_frame
 from nesy.runs.fingerprints import Fingerprint, file_digest
-from nesy.settings import Settings, settled_family
+from nesy.settings import COLUMNS, Settings, settled_family
 from nesy.tables.categories import labels_in
 from nesy.tables.image_files import image_files
 from nesy.tables.inputs import Kind
@@ -26,15 +26,13 @@ from nesy.tables.published import metadata_files
 from nesy.tables.reading import read_table
 from nesy.tables.schema import Choices, Schema
 from nesy.tables.table import Table
+from nesy.training.config import Config
 from nesy.training.input_encoders import InputEncoders, by_input
 from nesy.training.parts import Part
 
-_COLUMNS = ("label", "features", "split", "unit")
-"""The settings that name columns."""
-
 
 def choices_of(settings: Mapping[str, Any]) -> Choices:
-    return Choices(**{name: settings.get(name) for name in _COLUMNS})
+    return Choices(**{name: settings.get(name) for name in COLUMNS})
 
 
 def as_source(program: Program, data: Any, settings: Mapping[str, Any]) -> Any:
@@ -57,9 +55,28 @@ def _has_metadata(program: Program, folder: Path) -> bool:
     return not has_values and bool(metadata_files(folder))
 
 
+def with_data(config: Config) -> Config:
+    """`config` with its data as a part, and with the program and the encoders that fit it."""
+    encoder = config.part("encoder")
+    if config.part("data"):
+        # A new encoder may have been given since, for the same kinds of input.
+        earlier = [part.thing for part in config.parts if isinstance(part.thing, InputEncoders)]
+        if encoder or not earlier:
+            return config
+        return replace(config, **with_encoders(config.program, earlier[0].kinds, vars(config)))
+    settings = vars(config) | ({"encoder": encoder.thing} if encoder else {})
+    source = as_source(config.program, config.data, settings)
+    fields = fields_for(config.program, source, settings)
+    if encoder and not isinstance(fields["encoder"], InputEncoders):
+        del fields["encoder"]
+    data = data_part(fields["program"], source, settings)
+    return replace(config, data=data.name, parts=(data, *config.parts), **fields)
+
+
 def fields_for(given: Program, source: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
     """The program with the data's inputs and labels, its family, and encoders that fit."""
-    encoder, family = map(settings.get, ("encoder", "family"))
+    encoder = settings.get("encoder")
+    family = settings.get("family")
     kinds: Sequence[Kind] = ()
     program = given
     is_features = False
@@ -159,7 +176,7 @@ def own_splits(settings: Settings, source: Any, side: int, progress: bool = Fals
         _, schema = with_inputs(source, program, choices_of(vars(settings)))
         packed = _one_by_one(settings.encoder)
         return table_splits(program, schema, side, seed, progress, packed)
-    if named := [name for name in _COLUMNS if getattr(settings, name)]:
+    if named := [name for name in COLUMNS if getattr(settings, name)]:
         raise NesyError(f"{named[0]} names a column of a table, and this data is no table")
     if not isinstance(source, Path):
         return tensor_splits(program, source, seed=seed)

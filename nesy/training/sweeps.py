@@ -10,19 +10,24 @@ from typing import TYPE_CHECKING, Any
 from nesy.errors import check_whole
 from nesy.runs import Store, choose_device
 from nesy.runs.devices import sweep_device
-from nesy.runs.fingerprints import Fingerprint
 from nesy.runs.store import Record
 from nesy.runs.sweeps import default_jobs, run_groups
 from nesy.runs.writing import Folder, write_csv
+from nesy.settings import COLUMNS
+from nesy.training.catalogue import NAMED
 from nesy.training.config import Config
 from nesy.training.fit import fit
-from nesy.training.parts import Part, PickledParts
+from nesy.training.parts import Part, digest_of
+from nesy.training.pickling import PickledParts
+from nesy.training.resolving import resolve
 from nesy.training.run import Run
-from nesy.training.sources import data_part
 from nesy.training.stacked import GPU_STACK, fit_stacked, stacks
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_DECIDE_PARTS = (*NAMED, *COLUMNS, "parts", "program", "family", "label_noise")
+"""The fields from which a config's parts follow."""
 
 
 def sweep(
@@ -42,7 +47,8 @@ def sweep(
     With `out`, each run is recorded there as it ends, runs already there are not repeated, and
     `runs.csv` lists this sweep's runs once all have ended.
     """
-    configs, target = _up_to_date(configs), sweep_device(device, cluster)
+    configs = _resolved(list(configs))
+    target = sweep_device(device, cluster)
     jobs = default_jobs(target) if jobs is None else jobs
     store = None if out is None else Store(out, Run)
     if stack is None:
@@ -79,21 +85,39 @@ def to_frame(runs: Iterable[Record]) -> DataFrame:
     return DataFrame([run.summary() for run in runs])
 
 
-def _up_to_date(configs: Iterable[Config]) -> list[Config]:
-    """A notebook may have changed what the user's code refers to, since a config was made."""
-    configs, current = list(configs), dict[Part, Part]()
+def _resolved(configs: list[Config]) -> list[Config]:
+    """Configs that were given the same code and data share one reading of them."""
+    current: dict[Part, Part] = {}
+    firsts: dict[tuple[Any, ...], Config] = {}
+    resolved = []
     for config in configs:
-        for part in (part for part in config.parts if part not in current):
-            thing = config.code(part.role)
-            is_data = part.role == "data"
-            digest = (
-                data_part(config.program, thing, vars(config)) if is_data else Fingerprint(thing)
-            ).digest
-            current[part] = replace(part, digest=digest)
-    return [replace(c, parts=tuple(map(current.__getitem__, c.parts))) for c in configs]
+        given = (getattr(config, name) for name in _DECIDE_PARTS)
+        key = tuple(value if isinstance(value, str) else id(value) for value in given)
+        if key not in firsts:
+            firsts[key] = resolve(_up_to_date(config, current))
+        shared = {name: getattr(firsts[key], name) for name in _DECIDE_PARTS}
+        resolved.append(resolve(replace(config, **shared)))
+    return resolved
+
+
+def _up_to_date(config: Config, current: dict[Part, Part]) -> Config:
+    """A notebook may have changed what the user's code refers to, since a config was resolved."""
+    for part in filter(None, map(config.part, NAMED)):
+        if part in current:
+            continue
+        thing = config.code(part.role)
+        if part.role == "data":
+            from nesy.training.sources import data_part
+
+            digest = data_part(config.program, thing, vars(config)).digest
+        else:
+            digest = digest_of(thing)
+        current[part] = replace(part, digest=digest)
+    return replace(config, parts=tuple(current.get(part, part) for part in config.parts))
 
 
 def _records(device: str, pickled: PickledParts, configs: tuple[Config, ...]) -> list[Run]:
-    whole, target = [config.holding(pickled.things) for config in configs], choose_device(device)
+    whole = [config.holding(pickled.things) for config in configs]
+    target = choose_device(device)
     runs = fit_stacked(whole, target) if len(whole) > 1 else [fit(whole[0], target)]
     return [replace(run, config=run.config.holding({}), model=None, data=None) for run in runs]

@@ -15,6 +15,7 @@ from nesy import NesyError, Program
 from nesy.datasets import array_file, image_table, tensor_splits
 from nesy.datasets.streamed import Streamed
 from nesy.datasets.synthetic import drawn_tuples
+from nesy.training.resolving import resolve
 
 RULE = Program("red and not green")
 PAIR = Program("input x = a, b; go = a and b; stop = not a; label = go, stop")
@@ -49,7 +50,7 @@ def test_a_lone_image_column_is_one_input_and_bare_names_are_true_values(scenes)
     assert images.shape[1:] == (1, 3, 28, 28)
     assert labels.tolist() == [RULE(*world) for world in worlds.tolist()]
     assert "images from image; labels from label; true values from green, red" in splits.notes[-1]
-    config = nesy.Config(RULE, data=scenes)
+    config = resolve(nesy.Config(RULE, data=scenes))
     assert (config.program.inputs, config.family) == ({"image": (0, 1)}, "any")
 
 
@@ -71,8 +72,8 @@ def test_an_axis_that_may_be_colours_or_concepts_names_both_layouts():
     data = torch.rand(20, 3, 16, 16), torch.arange(20) % 2
     with pytest.raises(NesyError, match=r"\(examples, 1, 3, .* \(examples, 3, 1, "):
         nesy.train("a and b and c", data=data)
-    assert nesy.Config(Program("a and b and c").as_scene(), data=data).family == "any"
-    assert nesy.Config("a and b", data=data).family == "any"
+    assert resolve(nesy.Config(Program("a and b and c").as_scene(), data=data)).family == "any"
+    assert resolve(nesy.Config("a and b", data=data)).family == "any"
     # A user's own encoder could always read such grey images.
     own = nesy.train("a and b and c", data=data, encoder=torch.nn.Flatten(), progress=False)
     assert own.config.family == "shared"
@@ -168,7 +169,7 @@ def test_an_npz_has_an_array_for_each_input_or_one_for_all(tmp_path):
     np.savez(tmp_path / "all.npz", inputs=np.stack([a, b], 1), labels=labels)
     each, whole = (array_file(Program("xor"), tmp_path / n) for n in ("each.npz", "all.npz"))
     assert same(each, whole)
-    config = nesy.Config("xor", data=tmp_path / "each.npz")
+    config = resolve(nesy.Config("xor", data=tmp_path / "each.npz"))
     assert (config.family, config.encoder) == ("shared", "mlp")
     np.savez(tmp_path / "bad.npz", x=a, labels=labels)
     with pytest.raises(NesyError, match="needs an array named inputs, or one for each of a, b"):

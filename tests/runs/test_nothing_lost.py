@@ -46,7 +46,7 @@ def test_only_a_dead_processs_drafts_are_cleared(tmp_path):
 
 @pytest.mark.parametrize("task", ["pvr", "digits"])
 def test_a_refused_sweep_leaves_no_folder(task, tmp_path):
-    how = {"recipe": "paper", "weights": tmp_path, "test_size": 8, "progress": False}
+    how = {"recipe": "paper", "encoder": tmp_path, "test_size": 8, "progress": False}
     with pytest.raises(nesy.NesyError, match="cannot load"):
         nesy.starvation.starve(task, 24, 0.5, out=tmp_path / "new" / "out", **how)
     assert not list(tmp_path.iterdir())

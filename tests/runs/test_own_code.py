@@ -14,6 +14,7 @@ import torch
 
 import nesy
 from nesy.experiments import Comparison, Table1
+from nesy.training.resolving import resolve
 
 SHORT = {"epochs": 1, "size": 256, "lr": 3e-3}
 QUIET = {"progress": False, "device": "cpu"}
@@ -151,7 +152,7 @@ def test_a_lazy_encoder_and_a_sparse_tensor_have_a_digest():
         return nesy.Config("xor", encoder=encoder).version
 
     assert version([0.0, 1.0]) == version([0.0, 1.0]) != version([1.0, 0.0])
-    assert nesy.Config("xor", encoder=torch.nn.LazyLinear(3)).encoder == "LazyLinear"
+    assert resolve(nesy.Config("xor", encoder=torch.nn.LazyLinear(3))).encoder == "LazyLinear"
 
 
 def test_weight_decay_shrinks_the_weights_as_its_closed_form_says():
@@ -199,7 +200,7 @@ def test_an_optimiser_trains_at_the_rates_that_its_partial_holds():
     run = nesy.train("xor", optimiser=optimiser, size=64, epochs=1, **QUIET)
     assert (made[0].param_groups[0]["lr"], made[0].param_groups[0]["weight_decay"]) == (0.05, 0.3)
     assert (run.config.lr, run.config.weight_decay) == (0.05, 0.3)
-    assert nesy.Config("xor", optimiser=optimiser).lr == 0.05
+    assert resolve(nesy.Config("xor", optimiser=optimiser)).lr == 0.05
     assert nesy.config("xor", optimiser=optimiser, lr=0.05).lr == 0.05
     for clash in ({"lr": 1e-4}, {"weight_decay": 0}):
         with pytest.raises(nesy.NesyError, match="clashes with the optimiser"):

@@ -115,7 +115,7 @@ def test_a_loss_with_weights_is_refused_unless_they_are_frozen():
 
     with pytest.raises(NesyError, match="would not be trained"):
         Config("xor", loss=Scaled())
-    assert Config("xor", loss=Scaled().requires_grad_(False)).loss == "Scaled"
+    assert nesy.config("xor", loss=Scaled().requires_grad_(False)).loss == "Scaled"
 
 
 def test_the_remapping_mixture_treats_a_users_loss_as_it_does_ours():

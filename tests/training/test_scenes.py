@@ -14,6 +14,7 @@ from nesy.datasets import synthetic
 from nesy.distributions import Factorised, Table
 from nesy.models import Backbone, RemappingMixture
 from nesy.training.fit import splits_of, trainer_for
+from nesy.training.resolving import resolve
 from nesy.training.trainer import Batch
 
 TYPES = "type shape = circle, square; type colour = red, yellow, blue\n"
@@ -134,7 +135,7 @@ def test_a_family_too_large_to_sample_names_a_model_that_can_hedge():
 
 
 def test_each_labels_one_object_of_every_kind_with_both_its_concepts():
-    config = nesy.Config("kandinsky", concept_labels=9, labelling="each")
+    config = resolve(nesy.Config("kandinsky", concept_labels=9, labelling="each"))
     objects = trainer_for(config, splits_of(config).train).labelled.worlds.view(-1, 2)
     assert sorted(objects[(objects >= 0).any(1)].tolist()) == [
         *map(list, product(range(3), repeat=2))
@@ -143,7 +144,7 @@ def test_each_labels_one_object_of_every_kind_with_both_its_concepts():
 
 def test_with_balance_every_label_weighs_the_same():
     inputs, labels = torch.rand(50, 3), (torch.arange(50) < 8).long()
-    config = nesy.Config(RULE, data=(inputs, labels), balance=True)
+    config = resolve(nesy.Config(RULE, data=(inputs, labels), balance=True))
     trainer = trainer_for(config, splits_of(config).train)
     network, (inputs, labels, _) = trainer.network(), trainer.examples[:]
     concepts = network(inputs)
@@ -236,6 +237,8 @@ def test_a_frozen_backbone_reads_each_image_once_with_timms_preprocessing(
     config = nesy.Config(RULE, data=scenes, encoder=str(resnet), epochs=3)
     nesy.sweep([replace(config, model="ensemble", members=2)], jobs=1, progress=False)
     assert sum(seen) == 300
+    nesy.sweep([replace(config, seed=1)], jobs=1, progress=False)
+    assert sum(seen) == 300
 
     theirs = timm.create_model(f"local-dir:{resnet}", pretrained=True, num_classes=0).eval()
     settings = timm.data.resolve_model_data_config(theirs) | {"crop_pct": 1.0}
@@ -249,6 +252,6 @@ def test_a_backbone_that_cannot_be_had_is_refused_before_the_data_is_read(tmp_pa
     with pytest.raises(NesyError, match=r"unknown encoder 'resnett18'\. Did you mean 'resnet18'"):
         nesy.train("xor", encoder="resnett18")
     with pytest.raises(NesyError, match="cannot load the pretrained model"):
-        nesy.Config("xor", encoder=str(tmp_path))
+        resolve(nesy.Config("xor", encoder=str(tmp_path)))
     with pytest.raises(NesyError, match="finetune is for a timm encoder"):
         nesy.Config("xor", finetune=True)

@@ -22,11 +22,6 @@ WORDS = ["awful", "tasty", "slow", "quick", "well", "so", "oh", "now", "here", "
 QUIET = {"progress": False, "device": "cpu", "epochs": 25, "lr": 0.003}
 
 
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("TORCH_HOME", str(tmp_path / "cache"))
-
-
 @pytest.fixture(scope="module")
 def bert(tmp_path_factory):
     import transformers

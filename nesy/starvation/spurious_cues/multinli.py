@@ -12,12 +12,13 @@ from torch import Tensor, nn
 from torch.utils.data import TensorDataset
 
 from nesy.errors import NesyError, did_you_mean
+from nesy.models import TextEncoder
 from nesy.starvation import pretrained
 from nesy.starvation.batches import Examples
 from nesy.starvation.config import Config
 from nesy.starvation.spurious_cues.base import POOL, TEST, VALIDATION, Source
 from nesy.tables.reading import read_table
-from nesy.training.freezing import embed
+from nesy.training.freezing import frozen_features
 
 NEGATION = re.compile(r"\b(no|never|nobody|nothing)\b", re.IGNORECASE)
 """The words of Sagawa et al. (2020), looked for in the hypothesis."""
@@ -84,7 +85,9 @@ class Pairs(Source):
         if config.recipe == "paper":
             tokenizer = pretrained.tokenizer(weights)
             return pretrained.Texts(tokenizer, (premises, hypotheses), self.labels)
-        vectors = nn.functional.normalize(embed(premises + hypotheses, weights, device, progress))
+        rows = {text: row for row, text in enumerate(sorted({*premises, *hypotheses}))}
+        features = frozen_features(TextEncoder.named(weights).to(device), tuple(rows), progress)
+        vectors = nn.functional.normalize(features[[rows[text] for text in premises + hypotheses]])
         return TensorDataset(torch.stack(vectors.chunk(2), 1), self.labels)
 
     def network(self, config: Config, examples: Examples) -> nn.Module:

@@ -20,8 +20,8 @@ from nesy.starvation.pretrained import ImageClassifier
 from nesy.starvation.spurious_cues.base import Source
 from nesy.starvation.spurious_cues.planting import Labelled, with_cues
 from nesy.tables.image_files import image_files
+from nesy.training.encoders import load_encoder
 from nesy.training.freezing import encode
-from nesy.training.input_encoders import pretrained
 
 STRENGTH = 0.5
 """How much of the line's colour is blended in."""
@@ -82,7 +82,7 @@ def with_line(images: Tensor) -> Tensor:
 
 
 def _resnet(config: Config) -> tuple[Backbone, list[Any]]:
-    backbone = pretrained(str(config.weights))
+    backbone = load_encoder(str(config.weights))
     if not all(hasattr(backbone.network, stage) for stage in ("layer2", "layer3")):
         raise NesyError(f"this task tunes two stages of a ResNet, and {config.weights} has none")
     return backbone, list(backbone.network.children())
