@@ -1,4 +1,4 @@
-"""The training loop of every task and recipe."""
+"""Training a classifier by a recipe: its batches, its checks and its checkpoints."""
 
 import time
 from collections import defaultdict
@@ -11,13 +11,12 @@ import torch
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
-from nesy.errors import NesyError
-from nesy.runs.devices import without_subnormals
 from nesy.starvation import checkpoints
 from nesy.starvation.batches import Examples, Inputs, forward, half_precision, load
 from nesy.starvation.checkpoints import Checkpoint
 from nesy.starvation.recipes import Recipe
 from nesy.starvation.run import Point
+from nesy.training.loop import check_finite, optimise
 
 CHECKS = 10
 """Times that a run looks at the validation split."""
@@ -75,18 +74,32 @@ class Fitting:
         if checkpoint is not None:
             self._restore(checkpoint)
         saved = time.monotonic()
-        places, wanted = tee(islice(self._batches(len(examples)), self.step, until))
-        batches = load(examples, wanted, self.device)
-        bar = tqdm(batches, total=until, initial=self.step, leave=False, disable=not progress)
-        self.model.train()
-        for (inputs, labels), rows in zip(bar, places, strict=True):
-            self._update(inputs, labels, rows, self.recipe.rate(self.step, steps))
-            self.step += 1
-            if self.step in due or self.step == until:
+
+        def check(step: int) -> None:
+            self.step = step
+            if step in due or step == until:
                 self._check()
+
+        def save(_: int) -> None:
+            nonlocal saved
             if checkpoint is not None and time.monotonic() - saved >= checkpoints.SECONDS:
                 self._save(checkpoint)
                 saved = time.monotonic()
+
+        rows, wanted = tee(islice(self._batches(len(examples)), self.step, until))
+        batches = load(examples, wanted, self.device)
+        bar = tqdm(batches, total=until, initial=self.step, leave=False, disable=not progress)
+        self.model.train()
+        optimise(
+            self.optimiser,
+            zip(bar, rows, strict=True),
+            self._losses,
+            schedule=lambda step: self.set_rate(self.recipe.rate(step, steps)),
+            callbacks=(check, save),
+            clip=self.recipe.clip,
+            scaler=self.scaler,
+            start=self.step,
+        )
         if self.best:
             self.model.load_state_dict(self.best)
         return tuple(self.curve)
@@ -105,11 +118,13 @@ class Fitting:
                 rows = self.draws.multinomial(kept, True, generator=order)
             yield from (torch.cat([rows, rows[:1]]) if lone else rows).split(size)
 
-    @torch.enable_grad()
-    def _update(self, inputs: Inputs, labels: Tensor, places: Tensor, rate: float) -> None:
+    def set_rate(self, rate: float) -> None:
         for group in self.optimiser.param_groups:
             group["lr"] = rate
-        self.optimiser.zero_grad()
+
+    def _losses(self, batch: tuple[tuple[Inputs, Tensor], Tensor], _: int) -> Iterator[Tensor]:
+        """Of each chunk of a batch."""
+        (inputs, labels), indices = batch
         for start in range(0, len(labels), self.recipe.chunk):
             rows = slice(start, start + self.recipe.chunk)
             part: Inputs = (
@@ -121,18 +136,10 @@ class Fitting:
             losses = nn.functional.cross_entropy(
                 logits.flatten(0, -2), labels[rows].flatten().long(), reduction="none"
             )
-            loss = self.loss(losses, places[rows]) if self.loss else losses.sum() / labels.numel()
-            with without_subnormals():
-                self.scaler.scale(loss).backward()
-        if self.recipe.clip is not None:
-            self.scaler.unscale_(self.optimiser)
-            nn.utils.clip_grad_norm_(self.model.parameters(), self.recipe.clip)
-        self.scaler.step(self.optimiser)
-        self.scaler.update()
+            yield self.loss(losses, indices[rows]) if self.loss else losses.sum() / labels.numel()
 
     def _check(self) -> None:
-        if not all(weights.isfinite().all() for weights in self.model.parameters()):
-            raise NesyError(f"training diverged by step {self.step}: lower the learning rate")
+        check_finite(self.model.parameters(), self.step)
         if self.validate is None:
             return
         point = Point(self.step, *self.validate())

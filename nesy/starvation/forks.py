@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.utils.data import TensorDataset
 
 from nesy.datasets import data_folder
@@ -17,7 +17,7 @@ from nesy.errors import check_choice, check_whole
 from nesy.runs import Environment, Store, choose_device
 from nesy.runs.devices import repeatable
 from nesy.runs.writing import Folder
-from nesy.starvation.batches import Inputs, predict
+from nesy.starvation.batches import predict
 from nesy.starvation.config import Config
 from nesy.starvation.fitting import Fitting
 from nesy.starvation.puzzles.marking import mark, targets
@@ -80,12 +80,12 @@ class _Holding(Fitting):
 
     held: dict[str, float]
 
-    def _update(self, inputs: Inputs, labels: Tensor, places: Tensor, rate: float) -> None:
+    def set_rate(self, rate: float) -> None:
         step, decay = self.held.get("rate", rate), self.held.get("decay", rate)
         for group in self.optimiser.param_groups:
             # AdamW multiplies this by the step size.
             group["weight_decay"] = self.recipe.weight_decay * (decay / step)
-        super()._update(inputs, labels, places, step)
+        super().set_rate(step)
 
 
 def fork(

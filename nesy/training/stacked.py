@@ -21,10 +21,11 @@ from nesy.runs.devices import repeatable
 from nesy.settings import declared
 from nesy.training.config import Config
 from nesy.training.fit import splits_of, trainer_for, training_examples
+from nesy.training.loop import check_finite, decay, optimise
 from nesy.training.run import Run
 from nesy.training.scoring import score
-from nesy.training.trainer import Batch, Term, Trainer, update
-from nesy.training.trajectory import Recorder, check_finite
+from nesy.training.trainer import Batch, Trainer, total
+from nesy.training.trajectory import Recorder
 
 GPU_STACK = 20
 """Seeds in a stack on CUDA, unless a sweep is given another number."""
@@ -99,26 +100,27 @@ class Stack:
         images = scaled(self.pool[self.indices.take_along_dim(rows[:, :, None], 1)])
         outputs = self(images)
 
-        def total(terms: list[Term], first: int, last: int) -> Tensor | float:
-            """Of these terms, for a range of the seeds."""
-            found, x, y, places = (
-                t[first:last].flatten(0, 1) for t in (outputs, images, labels, rows)
-            )
+        def batch(first: int, last: int) -> Batch:
+            """Of a range of the seeds."""
+            parts = (outputs, images, labels, rows)
+            logs, x, y, kept = (part[first:last].flatten(0, 1) for part in parts)
             network = partial(self.member, first)
-            batch = Batch(self.distribution(found), x, mirrored(y, device), places, network, step)
-            return sum(t.weight * t.value(batch).mean() for t in terms if step < t.until)
+            return Batch(self.distribution(logs), x, mirrored(y, device), kept, network, step)
 
-        loss = len(rows) * total([t for t in self.terms[0] if t.per_example], 0, len(rows))
+        loss = len(rows) * total([t for t in self.terms[0] if t.per_example], batch(0, len(rows)))
         for seed, terms in enumerate(self.terms):
             if apart := [term for term in terms if not term.per_example]:
-                loss = loss + total(apart, seed, seed + 1)
+                loss = loss + total(apart, batch(seed, seed + 1))
         return loss
 
 
 def fit_stacked(configs: Sequence[Config], device: torch.device) -> list[Run]:
     """The runs of one of `stacks`. Each seed has the pairing, weights and batches of `fit`."""
-    started, config, program = time.perf_counter(), configs[0], configs[0].program
-    splits, pools = [splits_of(each) for each in configs], dict[int, Pool]()
+    started = time.perf_counter()
+    config = configs[0]
+    program = config.program
+    splits = list(map(splits_of, configs))
+    pools: dict[int, Pool] = {}
     pairs = zip(configs, splits, strict=True)
     splits = [replace(s, train=training_examples(c, s)).to(device, pools) for c, s in pairs]
     trainers, networks = [], []
@@ -135,17 +137,18 @@ def fit_stacked(configs: Sequence[Config], device: torch.device) -> list[Run]:
 
         @torch.no_grad()
         def observe(step: int) -> None:
+            if step not in recorders[0].due:
+                return
             check_finite(stack.weights.values(), step)
             for recorder, found, worlds in zip(recorders, stack(probes).cpu(), truths, strict=True):
                 recorder.note(Predictions.of(stack.distribution(found), program, worlds), step)
 
         optimiser = trainers[0].optimiser(stack.weights.values())
-        observe(step := 0)
-        for epoch in range(config.epochs):
-            for rows in torch.stack([t.shuffle() for t in trainers]).split(config.batch_size, 1):
-                update(optimiser, stack.objective(rows, step), config.lr_decay**epoch)
-                if (step := step + 1) in recorders[0].due:
-                    observe(step)
+        schedule = decay(optimiser, config.lr_decay, trainers[0].steps // config.epochs)
+        orders = (torch.stack([t.shuffle() for t in trainers]) for _ in range(config.epochs))
+        batches = (rows for order in orders for rows in order.split(config.batch_size, 1))
+        observe(0)
+        optimise(optimiser, batches, stack.objective, schedule=schedule, callbacks=[observe])
         labelled = [trainer.labelled for trainer in trainers]
         scores = list(map(score, stack.unstacked(), configs, splits, labelled))
     seconds = round((time.perf_counter() - started) / len(configs), 2)

@@ -1,4 +1,4 @@
-"""What a method trains with: new networks, the terms of their objective, and the training loop."""
+"""What a method trains with: new networks, the terms of their objective, and their batches."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,9 +18,9 @@ from nesy.errors import NesyError
 from nesy.logic import Program
 from nesy.models import ConceptModel, LabelLayer
 from nesy.models.label_layer import WithLabelLayer
-from nesy.runs.devices import without_subnormals
 from nesy.settings import Settings, declared
 from nesy.training.concept_labels.prototypes import ConceptLabelLoss
+from nesy.training.loop import decay, optimise
 from nesy.training.stopping import BestEpoch
 from nesy.training.trajectory import in_batches
 
@@ -81,7 +81,8 @@ class Trainer:
     _order: torch.Generator = field(default_factory=_batch_order, init=False)
 
     def __post_init__(self) -> None:
-        settings, self.layer = self.settings, None
+        settings = self.settings
+        self.layer = None
         if settings.learned:
             self.layer = LabelLayer(settings.program, settings.head).to(self.examples.device)
 
@@ -98,7 +99,9 @@ class Trainer:
         self, network: ConceptModel, loss: losses.Loss | None = None, entropy: float = 0
     ) -> list[Term]:
         """The objective that the settings ask for. A method may bring a loss and a weight."""
-        settings, loss, weights = self.settings, loss or self.loss, self._label_weights()
+        settings = self.settings
+        loss = loss or self.loss
+        weights = self._label_weights()
         per_example = declared(loss, "per_example", False) and weights is None
         if type(network).objective is not ConceptModel.objective:
             loss = partial(network.objective, loss)  # This model adds to the loss, or replaces it.
@@ -135,28 +138,31 @@ class Trainer:
 
         A label layer is learned with the first network, and later ones keep to its names.
         """
-        settings, device, first = self.settings, self.examples.device, self.step
-        all_labels, trained = self.examples.labels.cpu(), self.with_layer(network)
-        whole = trained if whole is None else self.with_layer(whole)
-        if first == 0:
-            self.observe(whole, 0)
+        start = self.step
+        per_epoch = self.steps // self.settings.epochs
+        trained = self.with_layer(network)
+        observed = trained if whole is None else self.with_layer(whole)
+        if start == 0:
+            self.observe(observed, 0)
+
+        def objective(examples: tuple[Tensor, Tensor, Tensor], step: int) -> Tensor | float:
+            if not network.training:  # It has been evaluated since the last step.
+                network.train()
+            images, labels, rows = examples
+            return total(terms, Batch(network(images), images, labels, rows, network, step))
+
+        def observe(step: int) -> None:
+            self.step = start + step
+            self.observe(observed, self.step)
+
+        def stop_early(step: int) -> bool:
+            return step % per_epoch == 0 and best.should_stop()
+
         optimiser = self.optimiser(trained.train().parameters())
-        best = BestEpoch(settings, trained, self.validation)
-        for epoch in range(settings.epochs):
-            batches = self.shuffle().split(settings.batch_size)
-            for rows, images in zip(batches, self.examples.batches(batches), strict=True):
-                if not network.training:  # It has been evaluated since the last step.
-                    network.train()
-                labels, rows = mirrored(all_labels[rows], device), upload(rows, device)
-                batch = Batch(network(images), images, labels, rows, network, self.step - first)
-                counting = (term for term in terms if batch.step < term.until)
-                # The first term's value is `label_loss`, above.
-                loss = sum(term.weight * term.value(batch).mean() for term in counting)
-                update(optimiser, loss, settings.lr_decay**epoch)
-                self.step += 1
-                self.observe(whole, self.step)
-            if best.should_stop():
-                break
+        schedule = decay(optimiser, self.settings.lr_decay, per_epoch)
+        best = BestEpoch(self.settings, trained, self.validation)
+        callbacks = (observe, stop_early)
+        optimise(optimiser, self._batches(), objective, schedule=schedule, callbacks=callbacks)
         best.restore()
         if self.layer:
             self.layer.requires_grad_(False).zero_grad()
@@ -174,6 +180,15 @@ class Trainer:
         """Every training example's inputs, in order, a batch at a time."""
         return (batch.images for batch in in_batches(self.examples))
 
+    def _batches(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+        """The inputs, labels and rows of each batch, for every epoch."""
+        device = self.examples.device
+        labels = self.examples.labels.cpu()
+        for _ in range(self.settings.epochs):
+            batches = self.shuffle().split(self.settings.batch_size)
+            for rows, images in zip(batches, self.examples.batches(batches), strict=True):
+                yield images, mirrored(labels[rows], device), upload(rows, device)
+
     def _label_weights(self) -> Tensor | None:
         """Weights with a mean of 1, under which every label counts the same in a user's data."""
         if not (self.settings.balance and self.settings.data):
@@ -187,16 +202,9 @@ class Trainer:
         return losses.reconstruction(batch.concepts, shown)
 
 
-def update(optimiser: Optimizer, loss: Tensor | float, factor: float) -> None:
-    """One step of gradient descent, at `factor` times the first rate of each group."""
-    if not isinstance(loss, Tensor) or not loss.requires_grad:
-        raise NesyError("the loss has no gradient: it must follow from the model's distribution")
-    for group in optimiser.param_groups:
-        group["lr"] = factor * group.setdefault("initial_lr", group["lr"])
-    optimiser.zero_grad()
-    with without_subnormals():
-        loss.backward()
-        optimiser.step()
+def total(terms: Iterable[Term], batch: Batch) -> Tensor | float:
+    """The weighted sum of the terms that still count. The first is `label_loss`, above."""
+    return sum(term.weight * term.value(batch).mean() for term in terms if batch.step < term.until)
 
 
 def steps_of(settings: Settings, examples: ImageTuples) -> int:

@@ -1,7 +1,7 @@
 """What a model believed as it trained, on a small fixed set of test examples."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,11 +12,11 @@ from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from nesy.datasets import Example, ImageTuples
-from nesy.errors import NesyError
 from nesy.logic import Program
 from nesy.logic.diagrams.diagram import World
 from nesy.metrics import Predictions
 from nesy.runs.archive import Later
+from nesy.training.loop import check_finite
 
 PROBE = 128
 """Test examples in the probe."""
@@ -128,12 +128,6 @@ class Recorder:
         shown = sorted(set(map(tuple, worlds))) if self.drawn else []
         examples = tuple(tuple(indices[worlds.index(list(world))]) for world in shown)
         return Trajectory(tuple(shown), examples, tuple(self.snapshots))
-
-
-def check_finite(numbers: Iterable[Tensor], step: int) -> None:
-    """Stop a run that has diverged."""
-    if not all(part.isfinite().all() for part in numbers):
-        raise NesyError(f"training diverged by step {step}: lower the learning rate")
 
 
 @torch.no_grad()

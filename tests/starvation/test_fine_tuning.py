@@ -46,7 +46,7 @@ def test_torchvisions_cifar_gives_its_cars_and_trucks(monkeypatch):
 
 @pytest.mark.parametrize(("length", "steps"), [({"epochs": 2}, [2, 4]), ({"steps": 3}, [3, 3])])
 def test_a_sweep_holds_epochs_or_steps(photographs, resnet, length, steps):
-    settings = {"data": photographs, "weights": resnet, "selection": "random", **length, **QUIET}
+    settings = {"data": photographs, "encoder": resnet, "selection": "random", **length, **QUIET}
     runs = starve("cars-and-trucks", [20, 72], 0.5, **settings)
     assert [run.curve[-1].step for run in runs] == steps
 
@@ -66,7 +66,7 @@ def test_reviews_are_good_or_bad_in_cebabs_own_splits(cebab, bert):
     source = Reviews.read(cebab)
     assert source.count(source.indices(TEST)) == [4] * 4
     assert [text.startswith("hardly") for text in source.items] == source.labels.bool().tolist()
-    settings = {"data": cebab, "weights": bert, "selection": "random", "epochs": 30, "lr": 0.01}
+    settings = {"data": cebab, "encoder": bert, "selection": "random", "epochs": 30, "lr": 0.01}
     (run,) = starve("cebab", 40, **settings, **QUIET)
     assert [group.trained for group in run.groups] == [20, 0, 8, 12]
     assert run.accuracy > 0.9

@@ -11,6 +11,7 @@ from nesy.starvation import TASKS, Recipe, checkpoints, examples, pretrained, st
 from nesy.starvation.fitting import Fitting
 from nesy.starvation.puzzles.marking import targets
 from nesy.starvation.puzzles.networks import ClauseTransformer
+from nesy.training import loop
 
 CPU = torch.device("cpu")
 BRIEF = {"recipe": "paper", "steps": 4, "test_size": 8, "jobs": 1, "progress": False}
@@ -96,9 +97,9 @@ def test_the_frozen_encoder_lets_a_head_learn(bert, jsonl):
 @pytest.mark.parametrize("task", ["lego-pair", "digits"])
 def test_a_run_resumes_from_its_checkpoint_to_the_same_end(task, request, tmp_path, monkeypatch):
     weights = request.getfixturevalue("resnet" if task == "digits" else "bert")
-    settings = {"selection": "random", "weights": weights, "lr": 0.01, **BRIEF}
+    settings = {"selection": "random", "encoder": weights, "lr": 0.01, **BRIEF}
     (whole,) = starve(task, 24, 0.5, **settings)
-    update, calls = Fitting._update, []
+    update, calls = loop.update, []
 
     def cut_off(*arguments):
         calls.append(None)
@@ -107,7 +108,7 @@ def test_a_run_resumes_from_its_checkpoint_to_the_same_end(task, request, tmp_pa
         update(*arguments)
 
     monkeypatch.setattr(checkpoints, "SECONDS", 0)
-    monkeypatch.setattr(Fitting, "_update", cut_off)
+    monkeypatch.setattr(loop, "update", cut_off)
     with pytest.raises(KeyboardInterrupt):
         starve(task, 24, 0.5, out=tmp_path, **settings)
     assert starve(task, 24, 0.5, out=tmp_path, **settings) == [whole]

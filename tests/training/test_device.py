@@ -8,7 +8,7 @@ import torch
 import nesy
 from nesy.datasets import drawn_splits, synthetic
 from nesy.distributions import Factorised, exact
-from nesy.training import trainer
+from nesy.training import loop
 from nesy.training.fit import fit
 from nesy.training.stacked import fit_stacked
 from nesy.training.trajectory import Recorder
@@ -51,7 +51,7 @@ def few_examples(monkeypatch):
 @pytest.fixture
 def waits_in_steps(monkeypatch):
     """The waits of every step but a network's first, which builds the circuit."""
-    found, optimisers, update, note = [], [], trainer.update, Recorder.note
+    found, optimisers, update, note = [], [], loop.update, Recorder.note
 
     def counted(optimiser, *arguments):
         update(optimiser, *arguments)
@@ -64,8 +64,7 @@ def waits_in_steps(monkeypatch):
         waits.clear()
         return snapshot
 
-    monkeypatch.setattr(trainer, "update", counted)
-    monkeypatch.setattr(nesy.training.stacked, "update", counted)
+    monkeypatch.setattr(loop, "update", counted)
     monkeypatch.setattr(Recorder, "note", excused)
     return found
 

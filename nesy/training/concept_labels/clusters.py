@@ -17,6 +17,7 @@ from nesy.logic import limits
 from nesy.models import ConceptModel
 from nesy.models.wiring import readers
 from nesy.settings import Settings
+from nesy.training.loop import optimise
 
 _PER_VALUE = 2
 """Clusters for each value. With spare ones, a cluster seldom holds two values."""
@@ -54,15 +55,13 @@ def cluster(settings: Settings, features: Tensor, labels: Tensor) -> Clusters:
 
     program = settings.program
     networks = torch.tensor(readers(program, settings.family))
-    with torch.random.fork_rng([]), torch.enable_grad():
+    with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(settings.seed)
         codes = _codes(features, labels, networks.tolist())
         # k-means cannot start from fewer different points than it has clusters.
         codes += 1e-3 * torch.randn_like(codes)
-    members, closeness = (
-        torch.zeros(codes.shape[:2], dtype=torch.long),
-        torch.zeros(codes.shape[:2]),
-    )
+    members = torch.zeros(codes.shape[:2], dtype=torch.long)
+    closeness = torch.zeros(codes.shape[:2])
     for network in networks.unique():
         own = networks == network
         points = codes[:, own].flatten(0, 1)
@@ -97,13 +96,15 @@ def _codes(features: Tensor, labels: Tensor, networks: list[int]) -> Tensor:
         found = [heads[network](rows[:, place]) for place, network in enumerate(networks)]
         return functional.normalize(torch.stack(found, 1), dim=2)
 
-    others, own = 1 - torch.eye(inputs)[:, None, :, None], torch.arange(_BATCH).repeat(inputs)
-    for rows in torch.randint(count, (_STEPS, _BATCH)):
+    others = 1 - torch.eye(inputs)[:, None, :, None]
+    own = torch.arange(_BATCH).repeat(inputs)
+
+    def info_nce(rows: Tensor, _: int) -> Tensor:
         codes = encode(features[rows])
         expected = guess(of_others((codes * others).flatten(2)) + of_label(labels[rows]))
         scores = _SHARPNESS * functional.normalize(expected, dim=2) @ codes.permute(1, 2, 0)
-        optimiser.zero_grad()
-        functional.cross_entropy(scores.flatten(0, 1), own).backward()
-        optimiser.step()
+        return functional.cross_entropy(scores.flatten(0, 1), own)
+
+    optimise(optimiser, torch.randint(count, (_STEPS, _BATCH)), info_nce)
     heads.eval()
     return encode(features).detach()

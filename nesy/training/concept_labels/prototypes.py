@@ -17,8 +17,8 @@ from nesy.distributions.placement import upload
 from nesy.logic.labels import UNKNOWN
 from nesy.logic.layout import input_kinds
 from nesy.models import ConceptModel
-from nesy.runs.devices import without_subnormals
 from nesy.settings import Settings
+from nesy.training.loop import optimise
 
 PER_STEP = 16
 """Labelled examples in each step. They join every batch, or a few would be lost in an epoch."""
@@ -52,17 +52,13 @@ def warmed_up(
     untrained: Callable[[], ConceptModel],
     settings: Settings,
     labelled: ImageTuples,
-    optimise: Callable[[Iterable[Tensor]], Optimizer],
+    make_optimiser: Callable[[Iterable[Tensor]], Optimizer],
 ) -> ConceptModel:
     """A network trained on the prototypes alone, before the labels can lead it to a shortcut."""
     network = untrained().train()
-    loss, optimiser = ConceptLabelLoss(settings, labelled), optimise(network.parameters())
-    for _ in range(WARM_UP):
-        optimiser.zero_grad()
-        value = loss(network)
-        with without_subnormals():
-            value.backward()
-            optimiser.step()
+    loss = ConceptLabelLoss(settings, labelled)
+    # The loss draws its own examples.
+    optimise(make_optimiser(network.parameters()), range(WARM_UP), lambda *_: loss(network))
     return network
 
 

@@ -1,0 +1,30 @@
+import pytest
+import torch
+
+from nesy.training.loop import decay, optimise
+
+
+def descend(objective, **options):
+    """A weight that starts at 0, after plain gradient descent on the batches 1, 2, 3 and 4."""
+    weight = torch.zeros((), requires_grad=True)
+    optimiser = torch.optim.SGD([weight], 1.0)
+    if "schedule" in options:
+        options["schedule"] = options["schedule"](optimiser)
+    optimise(optimiser, [1, 2, 3, 4], lambda batch, _: objective(weight, batch), **options)
+    return weight.item()
+
+
+def test_the_gradients_of_chunks_are_summed_and_then_clipped():
+    def chunks(weight, batch):
+        return (weight * 1.0 for _ in range(batch))
+
+    assert descend(chunks) == -10
+    assert descend(chunks, clip=2) == pytest.approx(-7)
+
+
+def test_a_schedule_and_a_callback_count_from_the_start():
+    def halving(optimiser):
+        return decay(optimiser, 0.5, 2)
+
+    stop = [lambda step: step == 4]
+    assert descend(torch.mul, schedule=halving, callbacks=stop, start=1) == -(1 + 2 / 2 + 3 / 2)
