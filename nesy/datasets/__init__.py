@@ -1,16 +1,22 @@
 """Inputs and labels for a program."""
 
-from nesy.datasets.arrays import array_file
-from nesy.datasets.folders import image_folder
-from nesy.datasets.images import read_images
+from typing import TYPE_CHECKING
+
 from nesy.datasets.mnist import mnist
 from nesy.datasets.occluded import Occlusion
 from nesy.datasets.shipped import data_folder
 from nesy.datasets.splits import Splits, digit_splits
 from nesy.datasets.synthetic import drawn_splits
-from nesy.datasets.tables import image_table
-from nesy.datasets.tensors import tensor_splits
 from nesy.datasets.tuples import Example, ImageTuples, digit_tuples
+from nesy.lazy import on_demand
+
+if TYPE_CHECKING:
+    from nesy.datasets.arrays import array_file
+    from nesy.datasets.folders import image_folder
+    from nesy.datasets.images import read_images
+    from nesy.datasets.tables import image_table
+    from nesy.datasets.tensors import tensor_splits
+
 
 __all__ = [
     "Example",
@@ -28,3 +34,18 @@ __all__ = [
     "read_images",
     "tensor_splits",
 ]
+
+__getattr__ = on_demand(
+    __name__,
+    {
+        "arrays": ["array_file"],
+        "folders": ["image_folder"],
+        "images": ["read_images"],
+        "tables": ["image_table"],
+        "tensors": ["tensor_splits"],
+    },
+)
+
+
+def __dir__() -> list[str]:
+    return __all__

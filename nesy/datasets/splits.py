@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import torch
 
-from nesy.datasets.depth import Scales
 from nesy.datasets.streamed import Pool
-from nesy.datasets.ties import ties_of
 from nesy.datasets.tuples import ImageTuples, digit_tuples, with_drawn_labels
-from nesy.errors import NesyError
 from nesy.logic import Program
-from nesy.tables.sides import TEST, TRAIN, VALIDATION
-from nesy.tables.splitting import HELD_OUT, LEFT_OUT, Split, divide
+
+if TYPE_CHECKING:
+    from nesy.datasets.depth import Scales
+    from nesy.tables.splitting import Split
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +45,14 @@ class Splits:
         Where there is none, it is the last sixth of the training examples or, if inputs may be
         `reused` between examples, a fifth that shares none. `most` limits either.
         """
-        train, held, notes = self.train, self.validation, self.notes
+        train = self.train
+        held = self.validation
+        notes = self.notes
         if held is None and reused:
-            ties = self.rows.ties[self.rows.sides == TRAIN] if self.rows else ties_of(train)
-            share = min(HELD_OUT, (most or len(train)) / len(train))
-            rows = divide(ties, np.full(len(train), TRAIN), 0, self.name, share=share)
-            held = train.take(torch.from_numpy(rows.sides == TEST))
-            train = train.take(torch.from_numpy(rows.sides == TRAIN))
-            notes += rows.notes
+            from nesy.datasets.holding_out import held_out
+
+            train, held, more = held_out(self, most)
+            notes += more
         elif held is None:
             cut = len(train) * 5 // 6
             marked = torch.zeros(len(train), dtype=torch.bool)
@@ -101,36 +99,6 @@ def digit_splits(program: Program, *, seed: int = 0, balance: bool = False) -> S
 
 
 def own_examples(program: Program, examples: ImageTuples, name: str, rows: Split) -> Splits:
-    """A user's examples, each in its split. One with a negative label is left out."""
-    indices = examples.indices
-    alike = indices.shape[1] > 1 and (indices == indices[:, :1]).all()
-    # As few inputs as there are values may be codes of the values, which can well be equal.
-    if alike and len(indices.unique()) > max(program.sizes):
-        raise NesyError(
-            f"in {name}, every example has the same picture for {', '.join(program.inputs)}, so "
-            "the network could not tell them apart. Give the picture once: as a lone column "
-            "named image, or as a tensor of shape (examples, 1, channels, height, width)."
-        )
-    notes = rows.notes
-    if not program.relation:
-        unusable = (examples.labels < 0).numpy() & (rows.sides != LEFT_OUT)
-        rows = replace(rows, sides=np.where(unusable, LEFT_OUT, rows.sides))
-        if count := int(unusable.sum()):
-            notes = (
-                f"{count:,} examples were left out, as they have no label that β can give.",
-                *notes,
-            )
-    masks = (torch.from_numpy(rows.sides == side) for side in (TRAIN, TEST, VALIDATION))
-    train, test, validation = map(examples.take, masks)
-    if not (train and test):
-        raise NesyError(f"in {name}, no {'test' if train else 'training'} example has a label")
-    left_out = int((rows.sides == LEFT_OUT).sum())
-    return Splits(
-        train,
-        test,
-        name=name,
-        notes=notes,
-        left_out=left_out,
-        validation=validation or None,
-        rows=rows,
-    )
+    from nesy.datasets import holding_out
+
+    return holding_out.own_examples(program, examples, name, rows)

@@ -1,7 +1,10 @@
 """Networks that map a tuple of inputs to a distribution over concepts."""
 
+from typing import TYPE_CHECKING
+
 from nesy.distributions import ConceptDistribution, Factorised, FactorisedMixture, Mixture, Table
 from nesy.distributions.sequential import Sequential
+from nesy.lazy import on_demand
 from nesy.models.autoregressive import Autoregressive
 from nesy.models.base import ConceptModel
 from nesy.models.bears import Bears
@@ -15,7 +18,10 @@ from nesy.models.lenet import LeNetEncoder
 from nesy.models.mlp import MLPEncoder
 from nesy.models.pretrained import Backbone
 from nesy.models.remapping_mixture import RemappingMixture
-from nesy.models.text import TextEncoder
+
+if TYPE_CHECKING:
+    from nesy.models.text import TextEncoder
+
 
 MODELS: dict[str, type[ConceptModel]] = {
     "independent": Independent,
@@ -51,3 +57,9 @@ __all__ = [
     "Table",
     "TextEncoder",
 ]
+
+__getattr__ = on_demand(__name__, {"text": ["TextEncoder"]})
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -7,20 +7,22 @@ import random
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import torch
 from torch import Tensor
 
+from nesy import logic
 from nesy.distributions.circuit import circuit
 from nesy.distributions.grouped import Grouping
 from nesy.errors import LimitError, check_whole
 from nesy.logic import Program
-from nesy.logic.analysis.analyser import analyse
-from nesy.logic.analysis.remappings import RemappingSet, ValueRemapping
 from nesy.logic.diagrams.support import SeenValues
 from nesy.logic.layout import blocks_and_kinds
 from nesy.settings import settled_family
+
+if TYPE_CHECKING:
+    from nesy.logic.analysis.remappings import RemappingSet, ValueRemapping
 
 MOST = 256
 """Remappings in a mixture. Where a program has more, they are sampled."""
@@ -68,7 +70,7 @@ class RemappingTable:
             labelled = None if labelled is None else grouping.pack(labelled)
         rows = [] if labelled is None else labelled.tolist()
         values = {(program.names[i], v) for row in rows for i, v in enumerate(row) if v >= 0}
-        found = analyse(program, family, count_only=True).found
+        found = logic.analyse(program, family, count_only=True).found
         return replace(cls.of_found(program, found, most, seed, values), grouping=grouping)
 
     @classmethod
@@ -90,7 +92,7 @@ class RemappingTable:
                 others = [r for r in map(at, range(count)) if not r.is_identity]
         values = max(program.sizes)
         maps = [
-            [[*row, *range(len(row), values)] for row in cast(ValueRemapping, remapping).maps]
+            [[*row, *range(len(row), values)] for row in cast("ValueRemapping", remapping).maps]
             for remapping in (next(iter(found)), *others)
         ]
         # The analysis may list the concepts in another order.

@@ -1,9 +1,23 @@
 """Records, their store, and sweeps: what any experiment needs."""
 
-from nesy.runs.archive import pack
+from typing import TYPE_CHECKING
+
+from nesy.lazy import on_demand
 from nesy.runs.devices import choose_device
 from nesy.runs.environment import Environment
-from nesy.runs.store import Store
-from nesy.runs.sweeps import run_missing
+
+if TYPE_CHECKING:
+    from nesy.runs.archive import pack
+    from nesy.runs.store import Store
+    from nesy.runs.sweeps import run_missing
+
 
 __all__ = ["Environment", "Store", "choose_device", "pack", "run_missing"]
+
+__getattr__ = on_demand(
+    __name__, {"archive": ["pack"], "store": ["Store"], "sweeps": ["run_missing"]}
+)
+
+
+def __dir__() -> list[str]:
+    return __all__

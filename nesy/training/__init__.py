@@ -1,17 +1,23 @@
 """A config in, a record out. To follow a run, start at `train` in `fit.py`."""
 
+from typing import TYPE_CHECKING
+
+from nesy.lazy import on_demand
 from nesy.training.catalogue import MATCHING_FAMILY
-from nesy.training.class_predictor import ClassPredictions, ClassPredictor
-from nesy.training.concept_labels.questions import Questions, next_labels
 from nesy.training.config import Config
 from nesy.training.fit import train
-from nesy.training.loading import load_model
 from nesy.training.methods import Method
-from nesy.training.predictor import Predictor
 from nesy.training.run import Run
-from nesy.training.sweeps import load_runs, sweep, to_frame
 from nesy.training.trainer import Batch, Term, Trainer
 from nesy.training.trajectory import Snapshot, Trajectory
+
+if TYPE_CHECKING:
+    from nesy.training.class_predictor import ClassPredictions, ClassPredictor
+    from nesy.training.concept_labels.questions import Questions, next_labels
+    from nesy.training.loading import load_model
+    from nesy.training.predictor import Predictor
+    from nesy.training.sweeps import load_runs, sweep, to_frame
+
 
 __all__ = [
     "MATCHING_FAMILY",
@@ -34,3 +40,18 @@ __all__ = [
     "to_frame",
     "train",
 ]
+
+__getattr__ = on_demand(
+    __name__,
+    {
+        "class_predictor": ["ClassPredictions", "ClassPredictor"],
+        "concept_labels.questions": ["Questions", "next_labels"],
+        "loading": ["load_model"],
+        "predictor": ["Predictor"],
+        "sweeps": ["load_runs", "sweep", "to_frame"],
+    },
+)
+
+
+def __dir__() -> list[str]:
+    return __all__

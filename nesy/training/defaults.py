@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,6 @@ from nesy.datasets.synthetic import EXAMPLES
 from nesy.errors import NesyError, check_choice
 from nesy.logic import TASKS
 from nesy.logic.program import Program, Source, as_program
-from nesy.runs.writing import Folder
 from nesy.settings import SETTINGS
 from nesy.training.config import Config
 from nesy.training.encoders import is_per_input
@@ -34,7 +34,7 @@ def config(
     model: Any = Config.model,
     loss: Any = Config.loss,
     *,
-    images: Folder | None = None,
+    images: str | PathLike[str] | None = None,
     data: Any = None,
     progress: bool = False,
     **settings: Any,
@@ -88,7 +88,11 @@ def _defaults(plain: Config) -> dict[str, Any]:
 
 
 def _with_own_data(
-    program: Program, images: Folder | None, data: Any, settings: dict[str, Any], progress: bool
+    program: Program,
+    images: str | PathLike[str] | None,
+    data: Any,
+    settings: dict[str, Any],
+    progress: bool,
 ) -> Config:
     """A config with only the caller's settings, which holds their data once it has been read."""
     from nesy.datasets.folders import LEAST_EXAMPLES

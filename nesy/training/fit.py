@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from os import PathLike
 from typing import Any
 
 import torch
@@ -19,7 +20,6 @@ from nesy.models import ConceptModel
 from nesy.models.pretrained import Frozen
 from nesy.runs import Environment, choose_device
 from nesy.runs.devices import repeatable
-from nesy.runs.writing import Folder
 from nesy.training import defaults
 from nesy.training.concept_labels.prototypes import warmed_up
 from nesy.training.config import Config
@@ -41,7 +41,7 @@ def train(
     model: str | Callable[..., ConceptModel] = Config.model,
     loss: str | Loss = Config.loss,
     *,
-    images: Folder | None = None,
+    images: str | PathLike[str] | None = None,
     data: Any = None,
     device: str = "auto",
     progress: bool = True,

@@ -2,20 +2,22 @@
 
 import textwrap
 from dataclasses import asdict, dataclass, field
+from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, Field
 
 from nesy.errors import NesyError
 from nesy.metrics import Learned, Metrics, Reliability
 from nesy.runs import Environment
-from nesy.runs.writing import Folder
 from nesy.settings import OF_METHODS
 from nesy.training.config import StoredConfig
-from nesy.training.predictor import Predictor
 from nesy.training.scoring import OcclusionGroup, mean_divergence
 from nesy.training.trajectory import StoredTrajectory
+
+if TYPE_CHECKING:
+    from nesy.training.predictor import Predictor
 
 _SHOWN = {
     "label accuracy": "label_accuracy",
@@ -77,8 +79,10 @@ class Run:
     """Examples that are in no split: for their label, or to keep a copy or a unit on one side."""
 
     @property
-    def predictor(self) -> Predictor:
+    def predictor(self) -> "Predictor":
         """The trained model, ready for new images."""
+        from nesy.training.predictor import Predictor
+
         if self.model is None:
             raise NesyError("a stored record has no weights: use a run from nesy.train")
         inputs = self.data.train[0].images
@@ -89,7 +93,7 @@ class Run:
             self.model, self.config, inputs.shape[1:], tokens, scales, features, media=media
         )
 
-    def save(self, path: Folder) -> Path:
+    def save(self, path: str | PathLike[str]) -> Path:
         """Write the trained model to one file, which `nesy.load_model` reads."""
         return self.predictor.save(path)
 

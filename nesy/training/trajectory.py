@@ -15,7 +15,6 @@ from nesy.datasets import Example, ImageTuples
 from nesy.logic import Program
 from nesy.logic.diagrams.diagram import World
 from nesy.metrics import Predictions
-from nesy.runs.archive import Later
 from nesy.training.loop import check_finite
 
 PROBE = 128
@@ -64,7 +63,7 @@ class Trajectory:
 
 
 def _on_demand(stored: Any, validate: Callable[[Any], Trajectory]) -> Trajectory:
-    if not isinstance(stored, Later):
+    if not hasattr(stored, "read"):  # An archive gives a `Later`, which reads it when asked.
         return validate(stored)
     trajectory = object.__new__(Trajectory)
     vars(trajectory)["later"] = stored

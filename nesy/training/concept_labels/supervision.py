@@ -8,10 +8,10 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from nesy import logic
 from nesy.datasets import ImageTuples
 from nesy.errors import NesyError
 from nesy.logic import Program
-from nesy.logic.analysis.analyser import analyse
 from nesy.logic.labels import UNKNOWN
 from nesy.logic.layout import input_kinds
 from nesy.training.concept_labels.active_learning import doubts, in_turn
@@ -50,7 +50,8 @@ def _inputs(
     places = [place for place in rng.sample(range(len(values)), len(values)) if values[place] >= 0]
     where = "inputs have a true concept in the training split, which follows from the seed"
     if config.labelling == "plan":
-        plan, names = analyse(program, config.matching_family).labels, program.names
+        plan = logic.analyse(program, config.matching_family).labels
+        names = program.names
         if plan is None or not plan.values:
             raise NesyError(f"{program.name} has no shortcuts, so the plan labels nothing")
         places = in_turn(
