@@ -30,11 +30,8 @@ MODELS: dict[str, type[ConceptModel]] = {
     "learned-mixture": LearnedMixture,
     "diffusion": Diffusion,
 }
-AWARE = ("remapping-mixture", "ensemble", "bears")
-"""The models that are made of independent ones."""
 
 __all__ = [
-    "AWARE",
     "MODELS",
     "Autoregressive",
     "Backbone",

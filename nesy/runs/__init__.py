@@ -9,14 +9,11 @@ from nesy.runs.environment import Environment
 if TYPE_CHECKING:
     from nesy.runs.archive import pack
     from nesy.runs.store import Store
-    from nesy.runs.sweeps import run_missing
 
 
-__all__ = ["Environment", "Store", "choose_device", "pack", "run_missing"]
+__all__ = ["Environment", "Store", "choose_device", "pack"]
 
-__getattr__ = on_demand(
-    __name__, {"archive": ["pack"], "store": ["Store"], "sweeps": ["run_missing"]}
-)
+__getattr__ = on_demand(__name__, {"archive": ["pack"], "store": ["Store"]})
 
 
 def __dir__() -> list[str]:

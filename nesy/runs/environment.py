@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution, version
 from pathlib import Path
+from subprocess import DEVNULL
 
 import torch
 
@@ -44,17 +45,8 @@ def _commit() -> str | None:
         origin = json.loads(distribution("nesy-shortcuts").read_text("direct_url.json") or "{}")
         commit: str | None = origin.get("vcs_info", {}).get("commit_id")
         return commit
-    describe = [
-        "git",
-        "-C",
-        str(root),
-        "describe",
-        "--always",
-        "--dirty",
-        "--abbrev=40",
-        "--exclude=*",
-    ]
+    describe = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
     try:
-        return subprocess.run(describe, capture_output=True, text=True, check=True).stdout.strip()
+        return subprocess.check_output(describe, cwd=root, text=True, stderr=DEVNULL).strip()
     except (OSError, subprocess.CalledProcessError):
         return None

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
@@ -97,7 +97,14 @@ class Store(Generic[R]):
         records = self.load()
         if not records:
             raise NesyError(f"there are no records in {self.folder}")
-        return select(records, where)
+        rows = [(record, record.summary()) for record in records]
+        for column, wanted in where.items():
+            check_choice("column", column, rows[0][1])
+            values = {str(row[column]): None for _, row in rows}
+            rows = [(record, row) for record, row in rows if row[column] == wanted]
+            if not rows:
+                raise NesyError(f"no run has {column}={wanted!r}. There are: {', '.join(values)}.")
+        return [record for record, _ in rows]
 
     def _check_paper(self, paper: object) -> None:
         if paper != self._paper:
@@ -138,15 +145,3 @@ def first_fault(error: ValidationError) -> str:
     """The first key that is missing or wrong, and how."""
     first = error.errors()[0]
     return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-
-
-def select(records: Sequence[R], where: Mapping[str, object]) -> list[R]:
-    """Those of `records` with these values in their `summary`. To find none is an error."""
-    rows = [(record, record.summary()) for record in records]
-    for column, wanted in where.items():
-        check_choice("column", column, rows[0][1])
-        found = {str(row[column]): None for _, row in rows}
-        rows = [(record, row) for record, row in rows if row[column] == wanted]
-        if not rows:
-            raise NesyError(f"no run has {column}={wanted!r}. There are: {', '.join(found)}.")
-    return [record for record, _ in rows]

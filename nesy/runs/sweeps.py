@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from functools import cache, partial
+from functools import cache
 from itertools import chain
 from signal import SIG_IGN, SIGINT, signal
 from typing import TypeVar
@@ -32,36 +32,22 @@ def default_jobs(device: torch.device) -> int:
     return cores if device.type == "cpu" else min(cores, _GPU_JOBS)
 
 
-def run_missing(
-    configs: Sequence[C],
-    execute: Callable[[C], R],
-    store: Store[R] | None,
-    *,
-    jobs: int | None = None,
-    cluster: str | None = None,
-    progress: bool = True,
-) -> list[R]:
-    """A record for each config, in order. Only configs with none in `store` are executed.
-
-    Workers, on local cores or on the Dask `cluster`, hand their records back, and the caller
-    stores each as soon as it arrives.
-    """
-    each = partial(_each, execute)
-    return run_groups(configs, each, store, jobs=jobs, cluster=cluster, progress=progress)
-
-
 def run_groups(
     configs: Sequence[C],
     execute: Callable[[tuple[C, ...]], list[R]],
     store: Store[R] | None,
     *,
     group: Callable[[list[C]], Iterable[tuple[C, ...]]] = zip,
-    jobs: int | None = None,
-    cluster: str | None = None,
-    progress: bool = True,
+    jobs: int,
+    cluster: str | None,
+    progress: bool,
 ) -> list[R]:
-    """`run_missing`, where `group` splits the missing configs into those that run together."""
-    jobs = check_whole("the number of jobs", cpu_count() if jobs is None else jobs, 1)
+    """A record for each config, in order. Only configs with none in `store` are executed.
+
+    `group` splits those into the ones that run together. Workers, on local cores or on the Dask
+    `cluster`, hand their records back, and the caller stores each as soon as it arrives.
+    """
+    jobs = check_whole("the number of jobs", jobs, 1)
     with nullcontext() if store is None else store.prepared():
         done = {record.config: record for record in (store.load() if store else ())}
         wanted = dict.fromkeys(configs)
@@ -94,10 +80,6 @@ def _without_ctrl_c() -> Iterator[None]:
         with suppress(ValueError):  # Only the main thread handles signals.
             stack.callback(signal, SIGINT, signal(SIGINT, SIG_IGN))
         yield
-
-
-def _each(execute: Callable[[C], R], configs: tuple[C, ...]) -> list[R]:
-    return [execute(config) for config in configs]
 
 
 def _work(execute: Callable[[C], list[R]], task: C, caller: int) -> list[R]:

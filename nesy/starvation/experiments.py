@@ -8,9 +8,9 @@ from typing import Any, Literal, Unpack
 
 from nesy.datasets import data_folder
 from nesy.errors import NesyError, check_choice, check_whole
-from nesy.runs import Store, choose_device, run_missing
+from nesy.runs import Store, choose_device
 from nesy.runs.devices import sweep_device
-from nesy.runs.sweeps import MOST_SEEDS, default_jobs
+from nesy.runs.sweeps import MOST_SEEDS, default_jobs, run_groups
 from nesy.runs.writing import Folder, write_csv
 from nesy.starvation.config import TEST_SIZE, Config
 from nesy.starvation.puzzles.trial import run_puzzles
@@ -109,7 +109,7 @@ def starve(
         source = source or open_source(task, data).usable(configs[0])
         runs = run_on_source(source, configs, store, settings, device, **where)
     elif data is None:
-        runs = run_missing(configs, partial(_puzzles, settings, device), store, **where)
+        runs = run_groups(configs, partial(_puzzles, settings, device), store, **where)
     else:
         raise NesyError(f"{task} generates its examples, and reads no data")
     list_runs(store)
@@ -134,8 +134,8 @@ def recorded(task: str | None = None, name: str = "starvation", **where: object)
     return load_runs(data_folder() / "results" / name, **where)
 
 
-def _puzzles(settings: Settings, device: str, config: Config) -> Run:
-    return run_puzzles(choose_device(device), *settings, config)
+def _puzzles(settings: Settings, device: str, configs: Sequence[Config]) -> list[Run]:
+    return [run_puzzles(choose_device(device), *settings, config) for config in configs]
 
 
 def _sizes(sizes: Any) -> list[int]:

@@ -7,8 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from nesy.models.pretrained import loading
-from nesy.models.pretrained import require as require
+from nesy.models.pretrained import loading, require
 from nesy.models.text import MOST_TOKENS, transformer
 from nesy.models.text import tokenizer as tokenizer
 

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from nesy.lazy import on_demand
-from nesy.training.catalogue import MATCHING_FAMILY
 from nesy.training.config import Config
 from nesy.training.fit import train
 from nesy.training.methods import Method
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
 
 
 __all__ = [
-    "MATCHING_FAMILY",
     "Batch",
     "ClassPredictions",
     "ClassPredictor",

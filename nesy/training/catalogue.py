@@ -20,9 +20,6 @@ PRESETS = {
 }
 """Names of models that stand for an architecture and a method."""
 
-MATCHING_FAMILY = {name: model.remappings or "shared" for name, model in MODELS.items()}
-"""The smallest family that holds every remapping that a model can express."""
-
 
 def _optimiser(kind: Any, **fixed: Any) -> Any:
     """One that treats every weight alone, so that seeds can be stacked."""

@@ -42,11 +42,9 @@ class BestEpoch:
             cost = -int(same_labels(answers, examples.labels.cpu()).sum())
         self._waited += 1
         if cost <= self._cost - _LEAST_GAIN * bool(settings.patience):
-            self._cost, self._waited, self._weights = (
-                cost,
-                0,
-                copy.deepcopy(self.model.state_dict()),
-            )
+            self._cost = cost
+            self._waited = 0
+            self._weights = copy.deepcopy(self.model.state_dict())
         return self._waited == settings.patience
 
     def restore(self) -> None:

@@ -6,6 +6,7 @@ import torch
 from torch.utils.data import TensorDataset
 
 from nesy import NesyError
+from nesy.models.pretrained import require
 from nesy.runs.devices import repeatable
 from nesy.starvation import TASKS, Recipe, checkpoints, examples, pretrained, starve
 from nesy.starvation.fitting import Fitting
@@ -173,5 +174,5 @@ def test_a_checkpoint_with_the_first_releases_names_opens(tmp_path):
 
 def test_transformers_is_told_to_fetch_no_kernels(monkeypatch):
     monkeypatch.delenv("USE_HUB_KERNELS", raising=False)
-    kernels = pretrained.require("transformers.integrations.hub_kernels")
+    kernels = require("transformers.integrations.hub_kernels")
     assert not kernels._kernels_enabled()

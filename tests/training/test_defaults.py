@@ -18,7 +18,7 @@ from nesy import Config, NesyError, Program, losses
 from nesy.datasets import array_file, image_table, mnist, read_images
 from nesy.experiments import Comparison, Table1
 from nesy.logic import TASKS
-from nesy.models import AWARE, MODELS, Factorised
+from nesy.models import MODELS, Factorised
 from nesy.training import Method
 from nesy.training.catalogue import PRESETS
 
@@ -36,7 +36,7 @@ def xor_table(rows=200, **columns):
 def test_train_fits_the_config_that_nesy_config_gives(task, monkeypatch):
     monkeypatch.setattr("nesy.training.fit.fit", lambda config, *_: config)
     program, fitted = Program(task), 0
-    for model in (*MODELS, *AWARE):
+    for model in (*MODELS, *PRESETS):
         try:
             config = nesy.config(program, model)
         except NesyError:

@@ -9,6 +9,7 @@ import nesy
 from nesy.datasets import drawn_splits, synthetic
 from nesy.distributions import Factorised, exact
 from nesy.training import loop
+from nesy.training.catalogue import PRESETS
 from nesy.training.fit import fit
 from nesy.training.stacked import fit_stacked
 from nesy.training.trajectory import Recorder
@@ -22,7 +23,7 @@ CASES = [
         for model in nesy.models.MODELS
         for loss in nesy.losses.LOSSES
     ),
-    *({"model": model, "members": 2} for model in nesy.models.AWARE),
+    *({"model": model, "members": 2} for model in PRESETS),
     {"model": "joint", "method": "ensemble", "members": 2, "optimiser": "sgd"},
     {"family": "separate", "entropy": 1, "reconstruction": 1, "optimiser": "adamw"},
     {"concept_labels": 3, "labelling": "entropy"},

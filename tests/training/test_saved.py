@@ -12,13 +12,14 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 import nesy
+from nesy.training.catalogue import PRESETS
 from tests.damage import without_each_key
 
 QUICK = {"epochs": 1, "size": 256, "lr": 3e-3, "device": "cpu", "progress": False}
 
 
 @pytest.mark.parametrize("family", ["shared", "separate"])
-@pytest.mark.parametrize("model", [*nesy.models.MODELS, *nesy.models.AWARE])
+@pytest.mark.parametrize("model", [*nesy.models.MODELS, *PRESETS])
 def test_every_model_comes_back_the_same(model, family, tmp_path):
     program = nesy.Program("a + b", concepts="a:3,b", support="a + b < 3")
     run = nesy.train(program, model, family=family, members=2, **{**QUICK, "size": 16})

@@ -5,7 +5,7 @@ from nesy.training.methods.ensemble import EnsembleMethod
 from nesy.training.methods.remapping_mixture import RemappingMethod
 from nesy.training.methods.single import Method
 
-__all__ = ["METHODS", "BearsMethod", "EnsembleMethod", "Method", "RemappingMethod"]
+__all__ = ["METHODS", "Method"]
 
 METHODS: dict[str, type[Method]] = {
     "single": Method,
