@@ -1,6 +1,6 @@
 """One run: resolve the config, read the data, choose concept labels, train, and score.
 
-From `train`, four calls lead to the loss: `fit`, `Method.train`, `Trainer.fit` and `label_loss`.
+From `train`, the way to the loss is `fit`, `Method.train`, `Trainer.fit`, `optimise`, `label_loss`.
 """
 
 import time
