@@ -32,12 +32,14 @@ def read_table(
     names: Iterable[str] = (),
     words: Iterable[str] = (),
     *,
+    text: str | None = None,
     as_text: bool = False,
 ) -> Table:
     """A file, a data set's folder or a DataFrame.
 
     The `names` that columns may have, and the `words` that cells may hold, help to tell the header
-    from a title. With `as_text`, even measurements keep their spelling.
+    from a title. `text` is the file's, if it has been read already. With `as_text`, even
+    measurements keep their spelling.
     """
     if isinstance(source, Table):
         return source
@@ -45,20 +47,15 @@ def read_table(
         if not is_frame(source):
             raise NesyError(f"a table is a path or a DataFrame, not a {type(source).__name__}")
         return from_frame(source)
-    read = partial(read_file, names=list(names), words=list(words), as_text=as_text)
+    folded = {name.casefold() for name in names}
+    read = partial(_read_file, folded, {word.casefold() for word in words}, as_text)
     path = Path(source).expanduser()
-    return published.read_folder(path, read) if os.path.isdir(path) else read(path)  # noqa: PTH112
+    return published.read_folder(path, read) if os.path.isdir(path) else read(path, text)  # noqa: PTH112
 
 
-def read_file(
-    path: Path,
-    text: str | None = None,
-    *,
-    names: Iterable[str] = (),
-    words: Iterable[str] = (),
-    as_text: bool = False,
+def _read_file(
+    names: set[str], words: set[str], as_text: bool, path: Path, text: str | None = None
 ) -> Table:
-    """`text` is the file's, where the caller has read it already."""
     from nesy.tables.delimited import read_delimited
 
     if text is None:
@@ -69,10 +66,8 @@ def read_file(
     if re.match(r"\s*(\[\s*)?\{", text):
         table = _from_json(path, text)
     else:
-        folded = {name.casefold() for name in names}
-        text = published.with_whole_header(text)
-        table = read_delimited(path, text, folded, {word.casefold() for word in words}, as_text)
-    return published.with_celeba_files(table, read_file)
+        table = read_delimited(path, published.with_whole_header(text), names, words, as_text)
+    return published.with_celeba_files(table, read_table)
 
 
 def from_frame(frame: DataFrame, name: str = FRAME) -> Table:
@@ -120,7 +115,10 @@ def _through_pandas(path: Path) -> DataFrame | str:
     try:
         if suffix_of(path) == ".parquet":
             return pd.read_parquet(path)
-        sheets = pd.read_excel(path, None, header=None, dtype=str, keep_default_na=False)
+        with pd.ExcelFile(path, "openpyxl", engine_kwargs={"read_only": False}) as workbook:
+            for sheet in workbook.book.worksheets:
+                _fill_merged_cells(sheet)
+            sheets = pd.read_excel(workbook, None, header=None, dtype=str, keep_default_na=False)
     except FileNotFoundError:
         raise NesyError(f"no such file: {path}") from None
     except ImportError:
@@ -132,6 +130,15 @@ def _through_pandas(path: Path) -> DataFrame | str:
         raise NesyError(f"{path} has the sheets {', '.join(filled)}. Save the one to read alone.")
     how: dict[str, Any] = {"index": False, "header": False, "lineterminator": "\n"}
     return "".join(sheet.to_csv(**how) for sheet in filled.values())
+
+
+def _fill_merged_cells(sheet: Any) -> None:
+    """A cell that spans rows, as a patient's id may, belongs to each of them."""
+    for span in list(sheet.merged_cells.ranges):
+        value = span.start_cell.value
+        sheet.unmerge_cells(span.coord)
+        for row, column in span.left:
+            sheet.cell(row, column, value)
 
 
 def _from_json(path: Path, text: str) -> Table:
@@ -147,6 +154,8 @@ def _from_json(path: Path, text: str) -> Table:
     for number, record in records.items():
         if not isinstance(record, dict):
             raise fault(path, number, "expected one JSON object on each line, or an array of them")
+    if len(records) == 1 and all(isinstance(cell, dict) for cell in record.values()):
+        raise NesyError(f'{path} has a key for each column. Save it with orient="records".')
     frame = pd.DataFrame(list(records.values()), list(records), dtype=object)
     frame = frame.set_axis(column_names(frame.columns), axis=1)
     return Table(str(path), frame, min(records), path.parent, (path,))
