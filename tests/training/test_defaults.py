@@ -18,7 +18,7 @@ from nesy import Config, NesyError, Program, losses
 from nesy.datasets import array_file, image_table, mnist, read_images
 from nesy.experiments import Comparison, Table1
 from nesy.logic import TASKS
-from nesy.models import AWARE, MODELS, Factorised
+from nesy.models import MODELS, Factorised
 from nesy.training import Method
 from nesy.training.catalogue import PRESETS
 
@@ -36,7 +36,7 @@ def xor_table(rows=200, **columns):
 def test_train_fits_the_config_that_nesy_config_gives(task, monkeypatch):
     monkeypatch.setattr("nesy.training.fit.fit", lambda config, *_: config)
     program, fitted = Program(task), 0
-    for model in (*MODELS, *AWARE):
+    for model in (*MODELS, *PRESETS):
         try:
             config = nesy.config(program, model)
         except NesyError:
@@ -115,7 +115,7 @@ def test_a_loss_with_weights_is_refused_unless_they_are_frozen():
 
     with pytest.raises(NesyError, match="would not be trained"):
         Config("xor", loss=Scaled())
-    assert Config("xor", loss=Scaled().requires_grad_(False)).loss == "Scaled"
+    assert nesy.config("xor", loss=Scaled().requires_grad_(False)).loss == "Scaled"
 
 
 def test_the_remapping_mixture_treats_a_users_loss_as_it_does_ours():
