@@ -96,9 +96,3 @@ def digit_splits(program: Program, *, seed: int = 0, balance: bool = False) -> S
     partial = program.partial
     unseen = digit_tuples(program.on_unseen_worlds(), "test", seed=seed) if partial else None
     return Splits(with_drawn_labels(program, train, seed), test, unseen, "MNIST")
-
-
-def own_examples(program: Program, examples: ImageTuples, name: str, rows: Split) -> Splits:
-    from nesy.datasets import holding_out
-
-    return holding_out.own_examples(program, examples, name, rows)

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 
 from nesy.datasets.checks import answers_of
+from nesy.datasets.holding_out import own_examples
 from nesy.datasets.images import SIDE
-from nesy.datasets.splits import Splits, own_examples
+from nesy.datasets.splits import Splits
 from nesy.datasets.table_inputs import read_inputs
 from nesy.datasets.ties import ties_of
 from nesy.datasets.tuples import ImageTuples

@@ -21,8 +21,14 @@ from nesy.models.text import MINILM, TextDesign
 from nesy.models.unpacking import Unpacking
 from nesy.models.wiring import readers
 from nesy.tables.inputs import Kind
-from nesy.training.encoders import ENCODERS, Contents, is_pretrained, load_encoder, make_encoder
-from nesy.training.encoders import contents_of as contents_of
+from nesy.training.encoders import (
+    ENCODERS,
+    Contents,
+    contents_of,
+    is_pretrained,
+    load_encoder,
+    make_encoder,
+)
 from nesy.training.parts import name_of
 
 USUAL_ENCODERS = {"images": "lenet", "features": "mlp", "texts": MINILM}

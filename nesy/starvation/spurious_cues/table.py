@@ -23,7 +23,7 @@ from nesy.tables import splitting
 from nesy.tables.schema import Choices, Schema
 from nesy.training.class_predictor import ClassPredictor
 from nesy.training.classifiers import Classifier
-from nesy.training.input_encoders import contents_of
+from nesy.training.encoders import contents_of
 from nesy.training.saving import AboutClassifier
 
 LEAST_EPOCHS, LEAST_STEPS = 5, 600
