@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from nesy.tables.splitting import Split
 
 
+HeldOut = tuple[str, tuple[int, ...]]
+"""For a table with no split of its own: a digest of its inputs, and the rows that were tested."""
+
+
 @dataclass(frozen=True, eq=False)
 class Splits:
     """What `nesy.train` trains and tests on."""
@@ -38,6 +42,7 @@ class Splits:
     """The examples that the user set aside for choosing settings, if any."""
     rows: Split | None = None
     """For your own examples, the split that each went to, in their order."""
+    held_out: HeldOut | None = None
 
     def for_validation(self, *, reused: bool, most: int | None = None) -> Splits:
         """The validation split as the test set, and no other test.

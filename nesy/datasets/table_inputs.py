@@ -13,7 +13,7 @@ from torch import Tensor
 from nesy.datasets.checks import check_no_answers
 from nesy.datasets.images import Images, load_images
 from nesy.datasets.packed import Part, pack
-from nesy.datasets.streamed import first_copies
+from nesy.datasets.streamed import Pool, Streamed, digest, first_copies
 from nesy.errors import NesyError
 from nesy.tables.image_files import image_path
 from nesy.tables.inputs import Input
@@ -68,6 +68,12 @@ def read_inputs(
         parts.append(part)
     pool = pack(parts, part_of) if packed or isinstance(part, tuple) else part
     return images._replace(pixels=pool), indices
+
+
+def inputs_digest(pool: Pool, indices: Tensor) -> str:
+    """By which a model knows the table that it was trained on, when asked about it again."""
+    content = pool.digests if isinstance(pool, Streamed) else pool
+    return digest(digest(content.contiguous().numpy()) + digest(indices.numpy().tobytes())).hex()
 
 
 def image_files_in(table: Table, inputs: Sequence[Input]) -> Iterator[Path]:

@@ -10,7 +10,7 @@ from nesy.datasets.checks import answers_of
 from nesy.datasets.holding_out import own_examples
 from nesy.datasets.images import SIDE
 from nesy.datasets.splits import Splits
-from nesy.datasets.table_inputs import read_inputs
+from nesy.datasets.table_inputs import inputs_digest, read_inputs
 from nesy.datasets.ties import ties_of
 from nesy.datasets.tuples import ImageTuples
 from nesy.distributions.circuit import circuit
@@ -19,6 +19,7 @@ from nesy.tables.names import TEXT_NAMES
 from nesy.tables.origins import split_for
 from nesy.tables.reading import TableSource
 from nesy.tables.schema import Choices, Schema
+from nesy.tables.sides import TEST
 from nesy.tables.table import Array
 from nesy.tables.values import impossible_label, read_labels, read_worlds
 
@@ -79,6 +80,9 @@ def table_splits(
             f"It does not train on {texts[0]}. To read it, declare an input for it in the rules."
         )
     features = tuple(columns if kind == "features" else () for kind, columns in schema.inputs)
+    if not schema.split:
+        tested = np.flatnonzero(rows.sides == TEST).tolist()
+        splits = replace(splits, held_out=(inputs_digest(images.pixels, inputs), tuple(tested)))
     return replace(splits, notes=(*notes, *schema.notes), scales=images.scales, features=features)
 
 

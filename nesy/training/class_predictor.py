@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from nesy.datasets.packed import Packed
 from nesy.datasets.streamed import select
-from nesy.datasets.table_inputs import read_inputs
+from nesy.datasets.table_inputs import inputs_digest, read_inputs
 from nesy.datasets.tuples import scaled
 from nesy.errors import NesyError
 from nesy.runs.devices import repeatable
@@ -21,7 +21,7 @@ from nesy.tables.probabilities import heading
 from nesy.tables.schema import Choices, Schema
 from nesy.training.classifiers import Classifier
 from nesy.training.encoders import from_design
-from nesy.training.new_examples import new_examples
+from nesy.training.new_examples import carried, new_examples
 from nesy.training.saving import AboutClassifier, write_model
 
 if TYPE_CHECKING:
@@ -104,6 +104,8 @@ class ClassPredictor:
         batches = (scaled(select(pool, rows)).to(device) for rows in indices[:, 0].split(_BATCH))
         logits = torch.cat([self.model.eval()(batch).cpu() for batch in batches])
         columns = {column: schema.table.cells(column) for column in schema.table.columns}
+        digest = inputs_digest(images.pixels, indices)
+        columns = carried(schema, digest, self.about.held_out) | columns
         notes = (*images.notes, *self.classifier.cut_texts(part))
         return ClassPredictions(self.about.classes, logits.softmax(1), columns, notes)
 

@@ -70,6 +70,7 @@ def load_model(
         about.features,
         about.scales_arrays,
         about.media,
+        about.held_out,
     )
 
 

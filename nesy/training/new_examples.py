@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from nesy.datasets.splits import HeldOut
 from nesy.errors import NesyError
 from nesy.logic import Program
 from nesy.tables.inputs import Input, column_names_of
@@ -17,9 +18,16 @@ from nesy.tables.sides import SIDE_NAMES
 
 
 def new_examples(
-    source: Any, program: Program | None, trained_on: Sequence[Input], choices: Choices
+    source: Any,
+    program: Program | None,
+    trained_on: Sequence[Input],
+    choices: Choices,
+    earlier: Choices | None = None,
 ) -> Schema:
-    """`trained_on` has each input's kind, with its columns if the model must have those."""
+    """`trained_on` has each input's kind, with its columns if the model must have those.
+
+    The split and the unit that were named `earlier`, in training, hold if this table has them.
+    """
     if isinstance(source, Schema):
         return source
     usual = column_names_of(program)
@@ -32,6 +40,11 @@ def new_examples(
         return Schema.infer(table, None, Choices(split="none", unit="none")).with_inputs(wanted)
     choices = replace(choices, features=",".join(chain(*(own for _, own in trained_on))))
     table = read_table(source, choices.expected(program), as_text=program is None)
+    if earlier:
+        kept = earlier.within(table)
+        choices = replace(
+            choices, split=choices.split or kept.split, unit=choices.unit or kept.unit
+        )
     schema = Schema.infer(table, program, choices)
     inputs = []
     for (kind, own), names in zip(trained_on, usual, strict=True):
@@ -39,9 +52,15 @@ def new_examples(
     return schema.with_inputs(inputs)
 
 
-def carried(schema: Schema) -> dict[str, list[str]]:
-    """The split and the unit, which go along with predictions so that an audit can keep to them."""
+def carried(schema: Schema, digest: str, held_out: HeldOut | None) -> dict[str, list[str]]:
+    """The split and the unit, which go along with predictions so that an audit can keep to them.
+
+    Where the inputs' `digest` is that of the table that was trained on, the split is that run's.
+    """
     columns = {}
+    if held_out and held_out[0] == digest:
+        is_test = np.isin(np.arange(len(schema.table)), held_out[1])
+        columns["split"] = np.where(is_test, "test", "train").tolist()
     if schema.split:
         columns["split"] = [SIDE_NAMES[side] for side in schema.sides]
     if schema.unit:

@@ -14,7 +14,8 @@ from nesy.datasets.arrays import inputs_of, is_archive, read_arrays
 from nesy.datasets.depth import Scales
 from nesy.datasets.images import Images
 from nesy.datasets.packed import Medium, Packed, pack
-from nesy.datasets.table_inputs import read_inputs
+from nesy.datasets.splits import HeldOut
+from nesy.datasets.table_inputs import inputs_digest, read_inputs
 from nesy.datasets.tuples import scaled
 from nesy.errors import NesyError
 from nesy.logic.paths import is_frame
@@ -54,6 +55,7 @@ class Predictor:
     """False for a model that learned an .npz's grey images, one array an input, from 0 to 255."""
     media: tuple[Medium, ...] = ()
     """What each input is, where they are texts or of several kinds."""
+    held_out: HeldOut | None = None
 
     @property
     def inputs(self) -> list[Input]:
@@ -69,7 +71,8 @@ class Predictor:
     def read(self, source: Any, split: str | None = None, unit: str | None = None) -> Schema:
         """Find its inputs among the columns of a table, or in a list of examples."""
         choices = Choices(split=split, unit=unit)
-        return new_examples(source, self.config.program, self.inputs, choices)
+        earlier = Choices(split=self.config.split, unit=self.config.unit)
+        return new_examples(source, self.config.program, self.inputs, choices, earlier)
 
     @torch.no_grad()
     def predict(
@@ -94,7 +97,8 @@ class Predictor:
         if isinstance(inputs, str | os.PathLike | list | tuple | Schema) or is_frame(inputs):
             schema = self.read(inputs, split, unit)
             images, indices = self._table(schema, progress)
-            about = {"images": _shown(schema), "carried": carried(schema)}
+            digest = inputs_digest(images.pixels, indices)
+            about = {"images": _shown(schema), "carried": carried(schema, digest, self.held_out)}
         else:
             images, indices = self._tensor(torch.as_tensor(inputs))
         model, pool = self.model.eval(), images.pixels
@@ -138,6 +142,7 @@ class Predictor:
             backbone=self.config.backbone.design if self.config.backbone else None,
             scales_arrays=self.scales_arrays,
             media=self.media,
+            held_out=self.held_out,
             encoders=encoders.designs if encoders else (),
         )
         write_model(path, about, model.state_dict())

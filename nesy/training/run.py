@@ -90,7 +90,14 @@ class Run:
         scales, features = self.data.scales, self.data.features
         media = getattr(self.data.train.pool, "media", ())
         return Predictor(
-            self.model, self.config, inputs.shape[1:], tokens, scales, features, media=media
+            self.model,
+            self.config,
+            inputs.shape[1:],
+            tokens,
+            scales,
+            features,
+            media=media,
+            held_out=self.data.held_out,
         )
 
     def save(self, path: str | PathLike[str]) -> Path:

@@ -14,6 +14,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from nesy.datasets.packed import Medium
+from nesy.datasets.splits import HeldOut
 from nesy.errors import NesyError
 from nesy.models.pretrained import Design
 from nesy.models.text import TextDesign
@@ -42,6 +43,7 @@ class About:
     media: tuple[Medium, ...] = ()
     encoders: tuple[Design | TextDesign | str | None, ...] = ()
     """Where each input has its own: a pretrained one's design, our name, or None for the user's."""
+    held_out: HeldOut | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class AboutClassifier:
     finetune: bool
     own: tuple[str, ...]
     """Which of `model` and `encoder` were the user's own code."""
+    held_out: HeldOut | None
     design: Design | TextDesign | None = None
 
 

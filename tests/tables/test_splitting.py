@@ -85,7 +85,7 @@ def test_every_command_agrees_on_the_test_rows(layout, as_file, saved_frame, rng
     frame = frame.assign(**SPLITS[layout])
     source = saved_frame(frame) if as_file else frame
     held = held_out_by("train", source, frame)
-    commands = ["label", "estimate", "groups", "starve"]
+    commands = ["label", "predict", "estimate", "groups", "starve"]
     if layout in ("none", "patients"):
         assert len(held) == ROWS / 5
         assert held == held_out_by("train", frame, frame)
@@ -93,7 +93,7 @@ def test_every_command_agrees_on_the_test_rows(layout, as_file, saved_frame, rng
         assert held < held_out_by("select", source, frame)
     else:
         assert held == set(rows[NAMED == "test"])
-        commands += ["predict", "support", "audit", "predicted"]
+        commands += ["support", "audit", "predicted"]
         assert held <= held_out_by("select", source, frame)
     for command in commands:
         assert held_out_by(command, source, frame) == held, command
@@ -141,6 +141,20 @@ def test_coin_flips_are_never_learned(leak, coin_flips):
     # Thirty flips come up 24 or more under one time in 1,000.
     assert max(scores) < 0.8
     assert report["erm"].gap.verdict == "cannot tell"
+
+
+def test_a_model_is_not_scored_on_its_own_training_rows(coin_flips, saved_frame, tmp_path):
+    table = saved_frame(coin_flips())
+    run = nesy.train("a or b", data=table, features="f*", **QUIET)
+    model = nesy.load_model(run.save(tmp_path / "model.safetensors"))
+    audit = nesy.audit("a or b", model.predict(table), truth=table)
+    assert (audit.examples, audit.label_accuracy) == (150, run.metrics.label_accuracy)
+    assert not model.predict(coin_flips()).carried
+
+    report = nesy.groups(table, cue="place", **BRIEF)
+    answers = report.model.predict(table).to_frame()
+    again = nesy.groups(answers, cue="place", predicted="predicted_label")["predicted"]
+    assert again.worst_group.mean == report["erm"].worst_group.mean
 
 
 def test_those_coin_flips_can_be_memorised(coin_flips):

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from nesy.datasets.images import Images
 from nesy.datasets.packed import Packed, Part, digests_of
-from nesy.datasets.table_inputs import read_inputs
+from nesy.datasets.table_inputs import inputs_digest, read_inputs
 from nesy.datasets.ties import copies_in
 from nesy.errors import NesyError
 from nesy.runs.fingerprints import Fingerprint
@@ -171,10 +171,13 @@ class GroupedTable(GroupedRows, Source):
         return self.classifier.build(training[rows][0], len(self.classes))
 
     def predictor(self, model: nn.Module) -> ClassPredictor:
-        """A network that was trained on this table, ready for new rows."""
+        """A network that seed 0 trained on this table, ready for new rows."""
         own = self.classifier
         is_named = isinstance(own.encoder, str)
+        digest = inputs_digest(self.images.pixels, self.inputs)
+        tested = tuple(self.split(0).indices(TEST).tolist())
         about = AboutClassifier(
+            held_out=None if self.schema.split else (digest, tested),
             classes=self.classes,
             kind=own.kind,
             columns=self.schema.inputs[0].columns,
