@@ -77,8 +77,4 @@ _HOMES = {
     "training.defaults": ("config",),
     "training.estimation": ("estimate",),
 }
-__getattr__ = on_demand(__name__, _HOMES)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = on_demand(__name__, _HOMES)

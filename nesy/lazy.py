@@ -6,8 +6,10 @@ from importlib.util import find_spec
 from typing import Any
 
 
-def on_demand(package: str, homes: Mapping[str, Sequence[str]]) -> Callable[[str], Any]:
-    """The package's `__getattr__`. `homes` lists the names in each of its modules."""
+def on_demand(
+    package: str, homes: Mapping[str, Sequence[str]]
+) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """The package's `__getattr__` and `__dir__`. `homes` lists the names in each of its modules."""
 
     def attribute(name: str) -> Any:
         for home, names in homes.items():
@@ -17,4 +19,4 @@ def on_demand(package: str, homes: Mapping[str, Sequence[str]]) -> Callable[[str
             return import_module(f"{package}.{name}")
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
-    return attribute
+    return attribute, lambda: import_module(package).__all__

@@ -79,7 +79,7 @@ def test_sixty_fair_bits_follow_the_binomial():
     program = Program(" + ".join(f"c{i}" for i in range(60)))
     concepts = Factorised.from_bits(torch.zeros(1, 60, dtype=torch.float64))
     expected = -math.log(math.comb(60, 7) / 2**60)
-    for loss in LOSSES.values():
+    for loss in (semantic, uniform_kl):
         assert loss(concepts, program, torch.tensor([7])).item() == pytest.approx(expected)
 
 

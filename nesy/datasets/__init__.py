@@ -35,7 +35,7 @@ __all__ = [
     "tensor_splits",
 ]
 
-__getattr__ = on_demand(
+__getattr__, __dir__ = on_demand(
     __name__,
     {
         "arrays": ["array_file"],
@@ -45,7 +45,3 @@ __getattr__ = on_demand(
         "tensors": ["tensor_splits"],
     },
 )
-
-
-def __dir__() -> list[str]:
-    return __all__

@@ -65,14 +65,14 @@ def table_splits(
     labels = torch.from_numpy(indices)
     worlds = torch.from_numpy(read_worlds(table, schema.truths, program.concepts))
     answers = answers_of(program, labels, worlds)
-    images, inputs = read_inputs(
+    pooled, places = read_inputs(
         table, schema.inputs, packed=packed, answers=answers, size=size, progress=progress
     )
-    examples = ImageTuples(images.pixels, inputs, labels, worlds)
+    examples = ImageTuples(pooled.pixels, places, labels, worlds)
     rows = split_for(program, schema, indices, seed, ties_of(examples))
     splits = own_examples(program, examples, f"{Path(table.name).name}, {len(table):,} rows", rows)
 
-    notes = [*splits.notes, *noise, *images.notes]
+    notes = [*splits.notes, *noise, *pooled.notes]
     wrong = _contradictions(program, examples)
     notes += table.counted(wrong, "Rows whose true concepts give another label")
     if texts := [column for column in schema.unread if column.casefold() in TEXT_NAMES]:
@@ -82,8 +82,8 @@ def table_splits(
     features = tuple(columns if kind == "features" else () for kind, columns in schema.inputs)
     if not schema.split:
         tested = np.flatnonzero(rows.sides == TEST).tolist()
-        splits = replace(splits, held_out=(inputs_digest(images.pixels, inputs), tuple(tested)))
-    return replace(splits, notes=(*notes, *schema.notes), scales=images.scales, features=features)
+        splits = replace(splits, held_out=(inputs_digest(pooled.pixels, places), tuple(tested)))
+    return replace(splits, notes=(*notes, *schema.notes), scales=pooled.scales, features=features)
 
 
 def _contradictions(program: Program, examples: ImageTuples) -> Array:

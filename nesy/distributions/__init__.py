@@ -25,6 +25,6 @@ __all__ = [
     "label_indices",
 ]
 
-__getattr__ = on_demand(
+__getattr__, __dir__ = on_demand(
     __name__, {"mixtures": ["FactorisedMixture", "Mixture"], "sequential": ["Sequential"]}
 )

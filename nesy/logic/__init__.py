@@ -35,7 +35,7 @@ __all__ = [
     "prime_implicants",
 ]
 
-__getattr__ = on_demand(
+__getattr__, __dir__ = on_demand(
     __name__,
     {
         "analysis.analyser": ["Analysis", "analyse"],

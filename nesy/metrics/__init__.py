@@ -40,4 +40,4 @@ _HOMES = {
     "model_outputs": ["Readings"],
     "significance": ["enough_seeds", "tied_with_best"],
 }
-__getattr__ = on_demand(__name__, _HOMES)
+__getattr__, __dir__ = on_demand(__name__, _HOMES)

@@ -55,8 +55,4 @@ __all__ = [
     "TextEncoder",
 ]
 
-__getattr__ = on_demand(__name__, {"text": ["TextEncoder"]})
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = on_demand(__name__, {"text": ["TextEncoder"]})

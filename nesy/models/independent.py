@@ -13,7 +13,7 @@ from nesy.models.lenet import classifier
 class Independent(ConceptModel):
     """p(c|x) = Π_i p(c_i|x_i), where x_i is the input that carries concept i."""
 
-    remappings = None
+    remappings = None  # The encoders decide it. A model that mixes its inputs keeps "any".
     stackable = True
 
     def build(self) -> None:

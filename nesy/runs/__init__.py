@@ -13,8 +13,4 @@ if TYPE_CHECKING:
 
 __all__ = ["Environment", "Store", "choose_device", "pack"]
 
-__getattr__ = on_demand(__name__, {"archive": ["pack"], "store": ["Store"]})
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = on_demand(__name__, {"archive": ["pack"], "store": ["Store"]})

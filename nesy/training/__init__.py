@@ -39,7 +39,7 @@ __all__ = [
     "train",
 ]
 
-__getattr__ = on_demand(
+__getattr__, __dir__ = on_demand(
     __name__,
     {
         "class_predictor": ["ClassPredictions", "ClassPredictor"],
@@ -49,7 +49,3 @@ __getattr__ = on_demand(
         "sweeps": ["load_runs", "sweep", "to_frame"],
     },
 )
-
-
-def __dir__() -> list[str]:
-    return __all__

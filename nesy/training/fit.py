@@ -112,6 +112,7 @@ def splits_of(config: Config) -> Splits:
     if config.data is not None:
         from nesy.training.sources import own_splits
 
+        # From `train` or `nesy.config` it is `Splits` already, and is not read again.
         data = own_splits(config, config.code("data"), config.side)
     elif hiding := config.hiding:
         data = hiding.splits(seed=config.seed)

@@ -153,7 +153,7 @@ def data_part(program: Program, source: Any, settings: Mapping[str, Any]) -> Par
         files = images_of(program, source, settings)
         content = {(os.path.relpath(file, source.root), file_digest(file)) for file in files}
         digest = Fingerprint([source.checksum, content]).digest
-        # A file is read again in each run, as it may have changed.
+        # A `Config` that was given a file reads it in each run, as it may have changed.
         path = Path(source.name)
         held = path.absolute() if source.files else replace(source, root=source.root.absolute())
         return Part("data", path.name, digest, held)

@@ -7,13 +7,13 @@ from typing import Any, final
 from nesy.errors import NesyError
 from nesy.logic import Program
 from nesy.logic.analysis.remappings import FAMILIES
-from nesy.losses import LOSSES
 from nesy.training import Config, Run
 from nesy.widgets import answers, states
 from nesy.widgets.base import Widget, followers
 from nesy.widgets.live import LiveRun
 
 PAGE_MODELS = ("independent", "joint", "autoregressive", "remapping-mixture")
+PAGE_LOSSES = ("semantic", "uniform-kl")
 """Those that the page's own trainer has."""
 
 
@@ -50,7 +50,7 @@ class Editor(Widget):
             "presets": [(name, states.DEFAULT | s) for name, s in answers.PRESETS.items()],
             "families": [(name, family.architecture) for name, family in FAMILIES.items()],
             "models": list(PAGE_MODELS),
-            "losses": list(LOSSES),
+            "losses": list(PAGE_LOSSES),
         }
         rows = "".join(
             f"<dt>{title}</dt><dd>{escape(text)}</dd>" for title, text in first["sections"]

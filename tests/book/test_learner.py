@@ -19,7 +19,7 @@ from nesy.training.methods.remapping_mixture import SPREAD
 from nesy.widgets import answers, states
 from nesy.widgets.base import learner
 from nesy.widgets.digits import small_digits
-from nesy.widgets.editor import PAGE_MODELS
+from nesy.widgets.editor import PAGE_LOSSES, PAGE_MODELS
 
 STEPS = 3
 UNTRAINABLE = ("remapping-mixture", "uniform-kl")
@@ -90,7 +90,7 @@ def as_in_the_page(model, part):
 @pytest.mark.parametrize("state", PROGRAMS, ids=lambda state: state["program"])
 @pytest.mark.parametrize(
     ("model", "loss"),
-    [pair for pair in product(PAGE_MODELS, losses.LOSSES) if pair != UNTRAINABLE],
+    [pair for pair in product(PAGE_MODELS, PAGE_LOSSES) if pair != UNTRAINABLE],
 )
 def test_losses_and_gradients_are_pytorchs(script, state, model, loss):
     lesson, program = (

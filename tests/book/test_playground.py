@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 import nesy
 from nesy.losses import LOSSES
 from nesy.models import Factorised
+from nesy.widgets.editor import PAGE_LOSSES
 
 SLOW = 90_000
 expect.set_options(timeout=20_000)
@@ -230,7 +231,8 @@ def test_the_landscape_is_the_librarys_loss_and_a_click_descends_it(page):
     widget = page.locator(".nesy-landscape")
     widget.get_by_label("Two-bit β").select_option(label="a or b")
     concepts = Factorised.from_bits(torch.tensor([[0.4, 0.55]]).logit())
-    for name, loss in LOSSES.items():
+    for name in PAGE_LOSSES:
+        loss = LOSSES[name]
         widget.get_by_label("Loss", exact=True).select_option(name)
         value = loss(concepts, nesy.Program("a or b"), torch.tensor([1])).item()
         expect(widget).to_contain_text(f"At (0.40, 0.55) the loss is {value:.3f}")
