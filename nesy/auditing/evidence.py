@@ -51,6 +51,8 @@ class Evidence:
     """Whether the model's label layer was learned, so that its values may have other names."""
     units: Tensor | None = None
     """A number that the examples of one patient or speaker share."""
+    inputs: Tensor | None = None
+    """A number for each picture or text, (examples, inputs), where the predictions name them."""
 
     def take(self, rows: Tensor) -> "Evidence":
         return replace(
@@ -60,7 +62,16 @@ class Evidence:
             labels=None if self.labels is None else self.labels[rows],
             answers=self.answers and (self.answers[0][rows], self.answers[1][rows]),
             units=None if self.units is None else self.units[rows],
+            inputs=None if self.inputs is None else self.inputs[rows],
         )
+
+    def one_of_each_input(self, place: int, among: Tensor) -> Tensor:
+        """The rows in which a picture or text first appears. To read it again proves no more."""
+        rows = among.nonzero()[:, 0]
+        if self.inputs is None:
+            return rows
+        firsts = np.unique(self.inputs[rows, place].numpy(), return_index=True)[1]
+        return rows[torch.from_numpy(np.sort(firsts))]
 
     def one_of_each_unit(self) -> "Evidence":
         """A random example of each, since the others are no independent evidence."""

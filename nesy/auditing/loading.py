@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ from nesy.errors import NesyError
 from nesy.logic import Program
 from nesy.logic.paths import is_frame
 from nesy.metrics import Readings
+from nesy.metrics.model_outputs import input_column
 from nesy.tables.categories import labels_in
 from nesy.tables.reading import TableSource, read_table
 from nesy.tables.schema import Choices, Schema
@@ -95,7 +97,32 @@ def gather(
         schemas.insert(0, Schema.infer(DataFrame(predictions.carried), None, choices))
     elif not schemas and (choices.split or choices.unit):
         raise NesyError("only a table has a split or a unit to name")
+    if shown := _shown_inputs(program, predictions, own):
+        evidence = replace(evidence, inputs=torch.stack([_numbered(cells) for cells in shown], 1))
     return program, _scored(evidence, schemas[::-1])
+
+
+def _shown_inputs(program: Program, predictions: Any, own: Schema | None) -> list[Sequence[str]]:
+    """The paths or texts of each input, with blanks where the predictions do not show them."""
+    if isinstance(predictions, Readings):
+        return list(zip(*predictions.images, strict=True))
+    if own is None:
+        return []
+    columns = [
+        own.table.find_all(input_column(program, name, kind) for kind in ("image", "text"))
+        for name in program.inputs
+    ]
+    if not any(columns):
+        return []
+    return [own.table.cells(found[0]) if found else [""] * len(own.table) for found in columns]
+
+
+def _numbered(cells: Sequence[str]) -> Tensor:
+    """Equal cells share a number, and each blank has its own."""
+    firsts: dict[str, int] = {}
+    return torch.tensor(
+        [firsts.setdefault(cell, row) if cell else row for row, cell in enumerate(cells)]
+    )
 
 
 def _scored(evidence: Evidence, schemas: list[Schema]) -> Evidence:

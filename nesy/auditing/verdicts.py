@@ -96,8 +96,9 @@ def _finding(
     if not case.graded:
         honest = calibration.Honesty("unknown", "the predictions are bare values")
     elif counts:
-        marginals = case.read.marginals[given, i]
-        honest = calibration.calibration(declared, marginals, true[given], case.seen[i])
+        rows = case.evidence.one_of_each_input(case.program.carriers[i], given)
+        marginals = case.read.marginals[rows, i]
+        honest = calibration.calibration(declared, marginals, true[rows], case.seen[i])
     else:
         honest = calibration.against_ceiling(sure, ceiling)
     return ConceptFinding(

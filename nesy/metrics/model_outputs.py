@@ -34,6 +34,12 @@ def world_column(world: Iterable[object]) -> str:
     return "_".join(map(str, ("world", *world)))
 
 
+def input_column(program: Program, carrier: str, kind: str) -> str:
+    """The name of the column that shows an input's `image` or `text`."""
+    is_plain = carrier in (SCENE, kind) and carrier not in program.names
+    return kind if is_plain else f"{carrier}_{kind}"
+
+
 def search_notes(unproved: int) -> tuple[str, ...]:
     """Say how often the search for the most probable label may have missed it."""
     said = (
@@ -120,10 +126,8 @@ class Readings:
             if self.images and i in firsts:
                 place, carrier = firsts[i]
                 kind = self.kinds[place].removesuffix("s") if self.kinds else "image"
-                column = (
-                    kind if carrier in (SCENE, kind) and carrier != name else f"{carrier}_{kind}"
-                )
                 if kind != "feature":
+                    column = input_column(self.program, carrier, kind)
                     columns[column] = [paths[place] for paths in self.images]
             columns[name] = torch.tensor(numerals[i])[self.values[:, i]]
             columns[f"{name}_confidence"] = self.confidence[:, i]

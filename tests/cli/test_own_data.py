@@ -29,9 +29,10 @@ def test_from_a_table_to_an_audit(cli, table, tmp_path):
     assert "a = 0 (50%)" in cli("predict", model, "--data", table, "--out", out)[1]
     truth = ("--truth", tmp_path / "true.csv")
     found = json.loads(cli("audit", "xor", out, *truth, "--out", report, "--json")[1])
+    # The test rows show a few pictures again and again, which is too little to judge confidence.
     assert (found["learned"], found["honesty"], found["distrust"]) == (
         "hedged",
-        "honest",
+        "unknown",
         ["a", "b"],
     )
     assert "Reliability diagram" in report.read_text()
