@@ -91,3 +91,13 @@ def test_a_saved_audit_needs_nothing_else(page, tmp_path):
     expect(cells).to_have_text(["true \\ read", "0", "50", "50", "0"])
     expect(page.get_by_role("img", name="Reliability diagram of concepts")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_the_run_that_the_wild_chapter_shows_is_the_one_that_its_words_describe(page):
+    page.goto("wild.html")
+    shown = page.locator(".cell_output", has_text="cebab, independent").inner_text()
+    concepts, constant = (
+        float(re.search(rf"{name} +([\d.]+)%", shown)[1])
+        for name in ("concept accuracy", "constant answer")
+    )
+    assert concepts < constant
