@@ -52,21 +52,31 @@ def split_columns(table: Table, named: str | None = None, taken: Collection[str]
         name = _snake_case(column := str(column))
         if column in taken:
             continue
+        has_split_word = not set(SPLIT_NAMES).isdisjoint(name.split("_"))
         if name in SPLIT_NAMES:
             is_split = any(table.spellings(column))
         elif _FLAG.fullmatch(name):
             is_split = _numbers(table, column) in ({0, 1}, {0}, {1})
-        elif not set(SPLIT_NAMES).isdisjoint(name.split("_")) and _numbers(table, column) <= {
-            0,
-            1,
-            2,
-        }:
+        elif has_split_word and _numbers(table, column) <= {TRAIN, VALIDATION, TEST}:
             is_split = len(table.spellings(column)) > 1
         else:
             is_split = dtype.kind == "O" and _names_sides(table, column)
         if is_split:
             columns.append(column)
+    if not columns:
+        _refuse_bare_flag(table, taken)
     return columns
+
+
+def _refuse_bare_flag(table: Table, taken: Collection[str]) -> None:
+    """A column `test` of 0 and 1 may mark test rows, or hold the result of a medical test."""
+    for column in table.columns:
+        is_bare = column not in taken and side_named(column) in (TRAIN, TEST)
+        if is_bare and _numbers(table, column) == {0, 1}:
+            raise table.header_fault(
+                f"the column {column} may mark a split, or be data. Say --split {column}, or "
+                "--split none."
+            )
 
 
 def read_sides(table: Table, columns: Sequence[str]) -> Array:

@@ -352,3 +352,14 @@ def test_train_opens_its_table_once(cli, coin_flips, saved_frame, tmp_path, monk
     flags = ["--features", "f*", "--epochs", 1, "--save", model, "--json"]
     assert json.loads(cli("train", "a or b", "--data", table, *flags)[1])["test_examples"] == 150
     assert opened.count(str(table)) == 1
+
+
+@pytest.mark.parametrize("name", ["train", "Test"])
+def test_a_bare_flag_may_be_a_split_or_data_so_the_user_says_which(name):
+    frame = pd.DataFrame({name: NAMED == name.lower(), "label": 1})
+    with pytest.raises(NesyError, match=f"--split {name}, or --split none"):
+        Schema.infer(frame, None, Choices())
+    sides = Schema.infer(frame, None, Choices(split=name)).sides
+    assert np.array_equal(sides == TEST, NAMED == "test")
+    for choices in (Choices(split="none"), Choices(features=name)):
+        assert not Schema.infer(frame, None, choices).split
