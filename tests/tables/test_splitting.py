@@ -356,7 +356,7 @@ def test_train_opens_its_table_once(cli, coin_flips, saved_frame, tmp_path, monk
 
 @pytest.mark.parametrize("name", ["train", "Test"])
 def test_a_bare_flag_may_be_a_split_or_data_so_the_user_says_which(name):
-    frame = pd.DataFrame({name: NAMED == name.lower(), "label": 1})
+    frame = pd.DataFrame({name: np.char.equal(NAMED, name.lower()), "label": 1})
     with pytest.raises(NesyError, match=f"--split {name}, or --split none"):
         Schema.infer(frame, None, Choices())
     sides = Schema.infer(frame, None, Choices(split=name)).sides
