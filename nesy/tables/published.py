@@ -8,7 +8,7 @@ from pathlib import Path
 from nesy.errors import NesyError
 from nesy.tables.image_files import image_files
 from nesy.tables.names import IMAGE_NAMES, SPLIT_NAMES
-from nesy.tables.sides import side_named, split_columns
+from nesy.tables.sides import plain_splits, side_named
 from nesy.tables.table import FIRST_LINE, Table
 
 CELEBA_ATTRIBUTES = "list_attr_celeba.txt"
@@ -67,7 +67,7 @@ def read_folder(root: Path, read: Reader) -> Table:
         return read(files[0])
     table = _joined(root, [read(file) for file in files]) if files else _by_subfolder(root)
     images = table.find(*IMAGE_NAMES)
-    if images is None or split_columns(table):
+    if images is None or plain_splits(table):
         return table
     sides = table.read(images, _folder_of_split, object)
     if sides.any() and not sides.all():

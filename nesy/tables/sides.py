@@ -47,6 +47,13 @@ def split_columns(table: Table, named: str | None = None, taken: Collection[str]
     """The column that is `named`, or else each that holds names of splits or is a flag for one."""
     if named is not None:
         return [] if named.casefold() == NONE else [table.column(named)]
+    if not (columns := plain_splits(table, taken)):
+        _refuse_bare_flag(table, taken)
+    return columns
+
+
+def plain_splits(table: Table, taken: Collection[str] = ()) -> list[str]:
+    """The columns that can only be splits."""
     columns = []
     for column, dtype in table.frame.dtypes.items():
         name = _snake_case(column := str(column))
@@ -63,8 +70,6 @@ def split_columns(table: Table, named: str | None = None, taken: Collection[str]
             is_split = dtype.kind == "O" and _names_sides(table, column)
         if is_split:
             columns.append(column)
-    if not columns:
-        _refuse_bare_flag(table, taken)
     return columns
 
 

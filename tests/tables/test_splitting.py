@@ -363,3 +363,10 @@ def test_a_bare_flag_may_be_a_split_or_data_so_the_user_says_which(name):
     assert np.array_equal(sides == TEST, NAMED == "test")
     for choices in (Choices(split="none"), Choices(features=name)):
         assert not Schema.infer(frame, None, choices).split
+
+
+def test_a_folders_bare_flag_can_be_set_aside(tmp_path):
+    (tmp_path / "metadata.csv").write_text("file_name,label,test\na.png,0,0\nb.png,1,1\n")
+    assert not Schema.infer(tmp_path, None, Choices(split="none")).split
+    with pytest.raises(NesyError, match="--split test, or --split none"):
+        Schema.infer(tmp_path, None, Choices())
