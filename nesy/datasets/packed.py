@@ -93,6 +93,11 @@ def pack(parts: Sequence[Part], part_of: Sequence[int]) -> Packed:
     return Packed(rows, shape, as_rows(marked), parts=rows.parts, part_of=tuple(part_of))
 
 
+def only_part(pool: Pool) -> Part:
+    """The images, texts or features of a pool that holds one input."""
+    return pool.parts[0] if isinstance(pool, Packed) else pool
+
+
 def digests_of(part: Part) -> Iterator[bytes]:
     if isinstance(part, tuple):
         return (digest(text.encode()) for text in part)

@@ -61,10 +61,7 @@ class InputFinder(NamedTuple):
         if features is not None and column is not None:
             raise NesyError("give features or one input column, not both")
         if features is not None:
-            return Input(
-                "features",
-                self.matching(features),
-            )
+            return Input("features", self.matching(features))
         if column is not None:
             return self._in_column([column]) or Input("texts", (self.table.column(column),))
         if usual := self._in_column(_lone_names(None)):

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor, nn
 
-from nesy.datasets.packed import Packed
+from nesy.datasets.packed import only_part
 from nesy.datasets.streamed import select
-from nesy.datasets.table_inputs import inputs_digest, read_inputs
+from nesy.datasets.table_inputs import read_inputs
 from nesy.datasets.tuples import scaled
 from nesy.errors import NesyError
 from nesy.runs.devices import repeatable
@@ -98,14 +98,13 @@ class ClassPredictor:
             "scales": self.about.scales,
         }
         images, indices = read_inputs(schema.table, schema.inputs, progress=progress, **how)
-        part = images.pixels.parts[0] if isinstance(images.pixels, Packed) else images.pixels
+        part = only_part(images.pixels)
         device = next(self.model.parameters()).device
         pool = self.classifier.encode(part, device, progress)
         batches = (scaled(select(pool, rows)).to(device) for rows in indices[:, 0].split(_BATCH))
         logits = torch.cat([self.model.eval()(batch).cpu() for batch in batches])
         columns = {column: schema.table.cells(column) for column in schema.table.columns}
-        digest = inputs_digest(images.pixels, indices)
-        columns = carried(schema, digest, self.about.held_out) | columns
+        columns = carried(schema, images.pixels, indices, self.about.held_out) | columns
         notes = (*images.notes, *self.classifier.cut_texts(part))
         return ClassPredictions(self.about.classes, logits.softmax(1), columns, notes)
 

@@ -7,8 +7,11 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
 from nesy.datasets.splits import HeldOut
+from nesy.datasets.streamed import Pool
+from nesy.datasets.table_inputs import inputs_digest
 from nesy.errors import NesyError
 from nesy.logic import Program
 from nesy.tables.inputs import Input, column_names_of
@@ -52,17 +55,19 @@ def new_examples(
     return schema.with_inputs(inputs)
 
 
-def carried(schema: Schema, digest: str, held_out: HeldOut | None) -> dict[str, list[str]]:
+def carried(
+    schema: Schema, pool: Pool, indices: Tensor, held_out: HeldOut | None
+) -> dict[str, list[str]]:
     """The split and the unit, which go along with predictions so that an audit can keep to them.
 
-    Where the inputs' `digest` is that of the table that was trained on, the split is that run's.
+    Where the inputs are those of the table that was trained on, the split is that run's.
     """
     columns = {}
-    if held_out and held_out[0] == digest:
-        is_test = np.isin(np.arange(len(schema.table)), held_out[1])
-        columns["split"] = np.where(is_test, "test", "train").tolist()
     if schema.split:
         columns["split"] = [SIDE_NAMES[side] for side in schema.sides]
+    elif held_out and held_out[0] == inputs_digest(pool, indices):
+        is_test = np.isin(np.arange(len(schema.table)), held_out[1])
+        columns["split"] = np.where(is_test, "test", "train").tolist()
     if schema.unit:
         columns["unit_id"] = schema.table.cells(schema.unit)
     return columns

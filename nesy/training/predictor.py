@@ -15,7 +15,7 @@ from nesy.datasets.depth import Scales
 from nesy.datasets.images import Images
 from nesy.datasets.packed import Medium, Packed, pack
 from nesy.datasets.splits import HeldOut
-from nesy.datasets.table_inputs import inputs_digest, read_inputs
+from nesy.datasets.table_inputs import read_inputs
 from nesy.datasets.tuples import scaled
 from nesy.errors import NesyError
 from nesy.logic.paths import is_frame
@@ -97,8 +97,8 @@ class Predictor:
         if isinstance(inputs, str | os.PathLike | list | tuple | Schema) or is_frame(inputs):
             schema = self.read(inputs, split, unit)
             images, indices = self._table(schema, progress)
-            digest = inputs_digest(images.pixels, indices)
-            about = {"images": _shown(schema), "carried": carried(schema, digest, self.held_out)}
+            columns = carried(schema, images.pixels, indices, self.held_out)
+            about = {"images": _shown(schema), "carried": columns}
         else:
             images, indices = self._tensor(torch.as_tensor(inputs))
         model, pool = self.model.eval(), images.pixels

@@ -29,3 +29,12 @@ def coin_flips(rng):
         return frame.assign(label=label, place=place)
 
     return make
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="input.csv"):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tmp_path / name
+
+    return save

@@ -12,15 +12,6 @@ RULES = f"{DECLARED}; label = s == circle and r == yes"
 SHAPES = ("square", "circle")
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(text, name="input.csv"):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return tmp_path / name
-
-    return save
-
-
 @pytest.mark.parametrize(
     "text",
     [

@@ -16,15 +16,6 @@ SUPPORT = "a,b,c\n0,1,0\n1,1,0\n0,0,1\n"
 SEEN = [(0, 0, 1), (0, 1, 0), (1, 1, 0)]
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(text, name="input.csv"):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return tmp_path / name
-
-    return save
-
-
 def frame(text):
     header, *rows = (line.split(",") for line in text.split())
     return pd.DataFrame(rows, columns=header).astype(int)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from nesy.datasets.images import Images
-from nesy.datasets.packed import Packed, Part, digests_of
+from nesy.datasets.packed import digests_of, only_part
 from nesy.datasets.table_inputs import inputs_digest, read_inputs
 from nesy.datasets.ties import copies_in
 from nesy.errors import NesyError
@@ -104,7 +104,7 @@ class GroupedTable(GroupedRows, Source):
         images, indices = read_inputs(
             schema.table, schema.inputs, answers=answers, size=size, progress=progress
         )
-        part = _part(images)
+        part = only_part(images.pixels)
         notes = [*schema.notes, *rows.notes, *images.notes, *classifier.cut_texts(part)]
         if kind == "images" and not classifier.library:
             notes.append(
@@ -160,7 +160,7 @@ class GroupedTable(GroupedRows, Source):
         return Config("table", size, None, weights=own.name, finetune=own.finetune, **settings)
 
     def encode(self, config: Config, device: torch.device, progress: bool) -> Examples:
-        pool = self.classifier.encode(_part(self.images), device, progress)
+        pool = self.classifier.encode(only_part(self.images.pixels), device, progress)
         return Held(pool, self.labels, self.inputs)
 
     def network(self, config: Config, examples: Examples) -> nn.Module:
@@ -174,10 +174,12 @@ class GroupedTable(GroupedRows, Source):
         """A network that seed 0 trained on this table, ready for new rows."""
         own = self.classifier
         is_named = isinstance(own.encoder, str)
-        digest = inputs_digest(self.images.pixels, self.inputs)
-        tested = tuple(self.split(0).indices(TEST).tolist())
+        held_out = None
+        if not self.schema.split:
+            tested = tuple(self.split(0).indices(TEST).tolist())
+            held_out = inputs_digest(self.images.pixels, self.inputs), tested
         about = AboutClassifier(
-            held_out=None if self.schema.split else (digest, tested),
+            held_out=held_out,
             classes=self.classes,
             kind=own.kind,
             columns=self.schema.inputs[0].columns,
@@ -188,7 +190,3 @@ class GroupedTable(GroupedRows, Source):
             own=("model",) * (own.model is not None) + ("encoder",) * (not is_named),
         )
         return ClassPredictor(model, own, about)
-
-
-def _part(images: Images) -> Part:
-    return images.pixels.parts[0] if isinstance(images.pixels, Packed) else images.pixels
