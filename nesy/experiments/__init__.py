@@ -2,37 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from nesy.lazy import on_demand
+from nesy.lazy import exports
 
 if TYPE_CHECKING:
-    from nesy.experiments.cebab import cebab_table
-    from nesy.experiments.checking import predicted_by_analysis, recorded_census
-    from nesy.experiments.comparison import Comparison
-    from nesy.experiments.grids import RECORDINGS, grid, recorded, reproduce, size_grid
-    from nesy.experiments.studies import STUDIES, study
-    from nesy.experiments.table1 import Table1
+    from nesy.experiments.cebab import cebab_table as cebab_table
+    from nesy.experiments.checking import predicted_by_analysis as predicted_by_analysis
+    from nesy.experiments.checking import recorded_census as recorded_census
+    from nesy.experiments.comparison import Comparison as Comparison
+    from nesy.experiments.grids import RECORDINGS as RECORDINGS
+    from nesy.experiments.grids import grid as grid
+    from nesy.experiments.grids import recorded as recorded
+    from nesy.experiments.grids import reproduce as reproduce
+    from nesy.experiments.grids import size_grid as size_grid
+    from nesy.experiments.studies import STUDIES as STUDIES
+    from nesy.experiments.studies import study as study
+    from nesy.experiments.table1 import Table1 as Table1
 
-__all__ = [
-    "RECORDINGS",
-    "STUDIES",
-    "Comparison",
-    "Table1",
-    "cebab_table",
-    "grid",
-    "predicted_by_analysis",
-    "recorded",
-    "recorded_census",
-    "reproduce",
-    "size_grid",
-    "study",
-]
-
-_HOMES = {
-    "cebab": ["cebab_table"],
-    "checking": ["predicted_by_analysis", "recorded_census"],
-    "comparison": ["Comparison"],
-    "grids": ["RECORDINGS", "grid", "recorded", "reproduce", "size_grid"],
-    "studies": ["STUDIES", "study"],
-    "table1": ["Table1"],
-}
-__getattr__, __dir__ = on_demand(__name__, _HOMES)
+__getattr__, __dir__, __all__ = exports(__name__)

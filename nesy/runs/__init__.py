@@ -2,20 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from nesy.lazy import on_demand
+from nesy.lazy import exports
 
 if TYPE_CHECKING:
-    from nesy.runs.archive import pack
-    from nesy.runs.devices import choose_device
-    from nesy.runs.environment import Environment
-    from nesy.runs.store import Store
+    from nesy.runs.archive import pack as pack
+    from nesy.runs.devices import choose_device as choose_device
+    from nesy.runs.environment import Environment as Environment
+    from nesy.runs.store import Store as Store
 
-__all__ = ["Environment", "Store", "choose_device", "pack"]
-
-_HOMES = {
-    "archive": ["pack"],
-    "devices": ["choose_device"],
-    "environment": ["Environment"],
-    "store": ["Store"],
-}
-__getattr__, __dir__ = on_demand(__name__, _HOMES)
+__getattr__, __dir__, __all__ = exports(__name__)

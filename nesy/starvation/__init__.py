@@ -2,72 +2,35 @@
 
 from typing import TYPE_CHECKING
 
-from nesy.lazy import on_demand
+from nesy.lazy import exports
 
 if TYPE_CHECKING:
-    from nesy.starvation.choosing import ChosenRows, select_rows
-    from nesy.starvation.comparison import groups
-    from nesy.starvation.config import Config
-    from nesy.starvation.experiments import load_runs, recorded, starve
-    from nesy.starvation.forks import Fork, fork, recorded_forks
-    from nesy.starvation.puzzles.sets import examples, held_out
-    from nesy.starvation.recipes import Recipe
-    from nesy.starvation.remedies import METHODS
-    from nesy.starvation.report import GroupReport
-    from nesy.starvation.run import Run
-    from nesy.starvation.scoring import error_norms, score
-    from nesy.starvation.selection import SELECTIONS, select
-    from nesy.starvation.spurious_cues.digits import digit_pool
-    from nesy.starvation.spurious_cues.rows import TableOptions
-    from nesy.starvation.summary import Estimate, Slips, Summary, mean_curve
-    from nesy.starvation.tasks import TASKS
+    from nesy.starvation.choosing import ChosenRows as ChosenRows
+    from nesy.starvation.choosing import select_rows as select_rows
+    from nesy.starvation.comparison import groups as groups
+    from nesy.starvation.config import Config as Config
+    from nesy.starvation.experiments import load_runs as load_runs
+    from nesy.starvation.experiments import recorded as recorded
+    from nesy.starvation.experiments import starve as starve
+    from nesy.starvation.forks import Fork as Fork
+    from nesy.starvation.forks import fork as fork
+    from nesy.starvation.forks import recorded_forks as recorded_forks
+    from nesy.starvation.puzzles.sets import examples as examples
+    from nesy.starvation.puzzles.sets import held_out as held_out
+    from nesy.starvation.recipes import Recipe as Recipe
+    from nesy.starvation.remedies import METHODS as METHODS
+    from nesy.starvation.report import GroupReport as GroupReport
+    from nesy.starvation.run import Run as Run
+    from nesy.starvation.scoring import error_norms as error_norms
+    from nesy.starvation.scoring import score as score
+    from nesy.starvation.selection import SELECTIONS as SELECTIONS
+    from nesy.starvation.selection import select as select
+    from nesy.starvation.spurious_cues.digits import digit_pool as digit_pool
+    from nesy.starvation.spurious_cues.rows import TableOptions as TableOptions
+    from nesy.starvation.summary import Estimate as Estimate
+    from nesy.starvation.summary import Slips as Slips
+    from nesy.starvation.summary import Summary as Summary
+    from nesy.starvation.summary import mean_curve as mean_curve
+    from nesy.starvation.tasks import TASKS as TASKS
 
-__all__ = [
-    "METHODS",
-    "SELECTIONS",
-    "TASKS",
-    "ChosenRows",
-    "Config",
-    "Estimate",
-    "Fork",
-    "GroupReport",
-    "Recipe",
-    "Run",
-    "Slips",
-    "Summary",
-    "TableOptions",
-    "digit_pool",
-    "error_norms",
-    "examples",
-    "fork",
-    "groups",
-    "held_out",
-    "load_runs",
-    "mean_curve",
-    "recorded",
-    "recorded_forks",
-    "score",
-    "select",
-    "select_rows",
-    "starve",
-]
-
-_HOMES = {
-    "choosing": ["ChosenRows", "select_rows"],
-    "comparison": ["groups"],
-    "config": ["Config"],
-    "experiments": ["load_runs", "recorded", "starve"],
-    "forks": ["Fork", "fork", "recorded_forks"],
-    "puzzles.sets": ["examples", "held_out"],
-    "recipes": ["Recipe"],
-    "remedies": ["METHODS"],
-    "report": ["GroupReport"],
-    "run": ["Run"],
-    "scoring": ["error_norms", "score"],
-    "selection": ["SELECTIONS", "select"],
-    "spurious_cues.digits": ["digit_pool"],
-    "spurious_cues.rows": ["TableOptions"],
-    "summary": ["Estimate", "Slips", "Summary", "mean_curve"],
-    "tasks": ["TASKS"],
-}
-__getattr__, __dir__ = on_demand(__name__, _HOMES)
+__getattr__, __dir__, __all__ = exports(__name__)

@@ -2,54 +2,27 @@
 
 from typing import TYPE_CHECKING
 
-from nesy.lazy import on_demand
+from nesy.lazy import exports
 
 if TYPE_CHECKING:
-    from nesy.training.class_predictor import ClassPredictions, ClassPredictor
-    from nesy.training.concept_labels.questions import Question, Questions, next_labels
-    from nesy.training.config import Config
-    from nesy.training.fit import train
-    from nesy.training.loading import load_model
-    from nesy.training.methods import Method
-    from nesy.training.predictor import Predictor
-    from nesy.training.run import Run
-    from nesy.training.sweeps import load_runs, sweep, to_frame
-    from nesy.training.trainer import Batch, Term, Trainer
-    from nesy.training.trajectory import Snapshot, Trajectory
+    from nesy.training.class_predictor import ClassPredictions as ClassPredictions
+    from nesy.training.class_predictor import ClassPredictor as ClassPredictor
+    from nesy.training.concept_labels.questions import Question as Question
+    from nesy.training.concept_labels.questions import Questions as Questions
+    from nesy.training.concept_labels.questions import next_labels as next_labels
+    from nesy.training.config import Config as Config
+    from nesy.training.fit import train as train
+    from nesy.training.loading import load_model as load_model
+    from nesy.training.methods import Method as Method
+    from nesy.training.predictor import Predictor as Predictor
+    from nesy.training.run import Run as Run
+    from nesy.training.sweeps import load_runs as load_runs
+    from nesy.training.sweeps import sweep as sweep
+    from nesy.training.sweeps import to_frame as to_frame
+    from nesy.training.trainer import Batch as Batch
+    from nesy.training.trainer import Term as Term
+    from nesy.training.trainer import Trainer as Trainer
+    from nesy.training.trajectory import Snapshot as Snapshot
+    from nesy.training.trajectory import Trajectory as Trajectory
 
-__all__ = [
-    "Batch",
-    "ClassPredictions",
-    "ClassPredictor",
-    "Config",
-    "Method",
-    "Predictor",
-    "Question",
-    "Questions",
-    "Run",
-    "Snapshot",
-    "Term",
-    "Trainer",
-    "Trajectory",
-    "load_model",
-    "load_runs",
-    "next_labels",
-    "sweep",
-    "to_frame",
-    "train",
-]
-
-_HOMES = {
-    "class_predictor": ["ClassPredictions", "ClassPredictor"],
-    "concept_labels.questions": ["Question", "Questions", "next_labels"],
-    "config": ["Config"],
-    "fit": ["train"],
-    "loading": ["load_model"],
-    "methods": ["Method"],
-    "predictor": ["Predictor"],
-    "run": ["Run"],
-    "sweeps": ["load_runs", "sweep", "to_frame"],
-    "trainer": ["Batch", "Term", "Trainer"],
-    "trajectory": ["Snapshot", "Trajectory"],
-}
-__getattr__, __dir__ = on_demand(__name__, _HOMES)
+__getattr__, __dir__, __all__ = exports(__name__)
