@@ -10,10 +10,10 @@ from nesy import experiments, starvation
 from nesy.datasets import data_folder
 from nesy.errors import check_choice, check_whole, counted
 from nesy.experiments import cebab
-from nesy.runs import Store, choose_device
-from nesy.runs.sweeps import default_jobs, run_groups
+from nesy.runs import Store
+from nesy.runs.sweeps import Workers
 from nesy.runs.writing import Folder
-from nesy.starvation import experiments as starving
+from nesy.starvation import sweeps as starving
 from nesy.training import Config, Run, sweep
 
 _FORK_SECONDS = 125
@@ -73,7 +73,7 @@ class Recordings:
         return getattr(run.config, "task", None) != "multinli" or "multinli" in self.data
 
     def _train(self, name: str, shipped: Sequence[Any]) -> None:
-        jobs = min(len(shipped), default_jobs(choose_device(self.device)))
+        jobs = min(len(shipped), Workers(device=self.device).count)
         minutes = sum(map(_seconds, shipped)) / jobs / 60
         print(
             f"{name}: training {counted(len(shipped), 'run')} into {self.folder / name}, less any "
@@ -88,32 +88,29 @@ class Recordings:
 
     def _runs(self, name: str, configs: list[Any], jobs: int) -> list[Any]:
         out = self.folder / name
-        where: dict[str, Any] = {"jobs": jobs, "cluster": None, "progress": True}
+        workers = Workers(jobs, self.device)
         if name == "forks":
             device = self.device
 
             def execute(some: Sequence[starvation.Config]) -> list[starvation.Fork]:
                 return [starvation.fork(c.task, c.size, seed=c.seed, device=device) for c in some]
 
-            return run_groups(configs, execute, Store(out, starvation.Fork), **where)
+            return workers.run(configs, execute, Store(out, starvation.Fork))
         if name in starving.RECORDINGS:
-            return self._starved(configs, Store(out, starvation.Run), where)
+            return self._starved(configs, out, workers)
         if name == "wild":  # A record names its table and its encoder, and holds neither.
             whole = {_recipe(config): config for config in cebab.wild(self.data.get("cebab"))}
             configs = [replace(whole[_recipe(config)], seed=config.seed) for config in configs]
-        return sweep(configs, out, device=self.device, **where)
+        return sweep(configs, out, jobs=jobs, device=self.device)
 
-    def _starved(
-        self, configs: list[starvation.Config], store: Store[starvation.Run], where: dict[str, Any]
-    ) -> list[starvation.Run]:
+    def _starved(self, configs: list[Any], out: Path, workers: Workers) -> list[starvation.Run]:
         by_source = defaultdict(list)
         for config in configs:
             by_source[config.task, bool(config.counterexamples)].append(config)
         runs: dict[starvation.Config, starvation.Run] = {}
         for (task, _), some in by_source.items():
             data = self.data.get(task) or (cebab.downloaded() if task == "cebab" else None)
-            trained = starving.run_task(some, data, store, (None, False), self.device, **where)
-            runs |= zip(some, trained, strict=True)
+            runs |= zip(some, starving.run_task(some, data, out, workers), strict=True)
         return [runs[config] for config in configs]
 
 

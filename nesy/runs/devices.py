@@ -1,36 +1,24 @@
 """Where and how a run computes."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 import torch
 
 from nesy.errors import NesyError, check_choice
 
+DEVICES = ("auto", "cuda", "mps", "cpu")
+
 
 def choose_device(name: str) -> torch.device:
     """The device called `name`. `auto` takes a GPU when there is one."""
-    present: dict[str, Callable[[], bool]] = {
-        "cuda": torch.cuda.is_available,
-        "mps": torch.backends.mps.is_available,
-        "cpu": lambda: True,
-    }
-    check_choice("device", name, ["auto", *present])
-    if name == "auto":
-        name = next(kind for kind, is_present in present.items() if is_present())
-    elif not present[name]():
-        raise NesyError(f"PyTorch finds no {name} device on this machine. Use 'cpu' or 'auto'.")
-    return torch.device(name)
-
-
-def sweep_device(name: str, cluster: str | None) -> torch.device:
-    """The caller's device in a sweep. On a cluster each worker finds the device `name` itself."""
-    if cluster is None:
-        return choose_device(name)
-    check_choice("device", name, ("auto", "cuda", "mps", "cpu"))
-    return torch.device("cpu")
+    check_choice("device", name, DEVICES)
+    kinds = DEVICES[1:] if name == "auto" else [name]
+    for kind in kinds:
+        if getattr(torch, kind).is_available():
+            return torch.device(kind)
+    raise NesyError(f"PyTorch finds no {name} device on this machine. Use 'cpu' or 'auto'.")
 
 
 @contextmanager
@@ -41,14 +29,15 @@ def repeatable(seed: int, device: torch.device, threads: int = 1) -> Iterator[No
     alone and in a sweep, however many cores there are. A GPU's sums have no fixed order, so there
     a seed fixes the data, the first weights and the batches, and not the last digits of a result.
     """
-    before = torch.get_num_threads()
-    with torch.random.fork_rng([]), _seeded_accelerator(seed, device):
+    with torch.random.fork_rng([]), ExitStack() as stack:
+        if device.type in ("cuda", "mps"):
+            backend = getattr(torch, device.type)
+            stack.callback(backend.set_rng_state, backend.get_rng_state())
+            backend.manual_seed(seed)
         torch.default_generator.manual_seed(seed)
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(threads)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(before)
+        yield
 
 
 @contextmanager
@@ -64,13 +53,3 @@ def without_subnormals() -> Iterator[None]:
         yield
     finally:
         torch.set_flush_denormal(already)
-
-
-@contextmanager
-def _seeded_accelerator(seed: int, device: torch.device) -> Iterator[None]:
-    backend: Any = {"cuda": torch.cuda, "mps": torch.mps}.get(device.type)
-    with ExitStack() as stack:
-        if backend is not None:
-            stack.callback(backend.set_rng_state, backend.get_rng_state())
-            backend.manual_seed(seed)
-        yield

@@ -5,18 +5,20 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, partial
 from itertools import chain
 from signal import SIG_IGN, SIGINT, signal
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from joblib import Parallel, cpu_count, delayed
 from tqdm.auto import tqdm
 
-from nesy.errors import check_whole
+from nesy.errors import check_choice, check_whole
 from nesy.logic.garbage_collection import collect_rarely
 from nesy.runs.cluster import on_cluster
+from nesy.runs.devices import DEVICES, choose_device
 from nesy.runs.store import R, Store
 
 C = TypeVar("C", bound=Hashable)
@@ -26,51 +28,61 @@ MOST_SEEDS = 10_000
 _GPU_JOBS = 4
 
 
-def default_jobs(device: torch.device) -> int:
-    """How many small runs to train at once on `device`."""
-    cores: int = cpu_count()
-    return cores if device.type == "cpu" else min(cores, _GPU_JOBS)
+@dataclass(frozen=True)
+class Workers:
+    """Where a sweep runs: in so many `jobs` here, or on the Dask `cluster`."""
 
+    jobs: int | None = None
+    device: str = "auto"
+    cluster: str | None = None
+    progress: bool = True
 
-def run_groups(
-    configs: Sequence[C],
-    execute: Callable[[tuple[C, ...]], list[R]],
-    store: Store[R] | None,
-    *,
-    group: Callable[[list[C]], Iterable[tuple[C, ...]]] = zip,
-    jobs: int,
-    cluster: str | None,
-    progress: bool,
-) -> list[R]:
-    """A record for each config, in order. Only configs with none in `store` are executed.
+    def __post_init__(self) -> None:
+        check_choice("device", self.device, DEVICES)
+        check_whole("the number of jobs", self.count, 1)
 
-    `group` splits those into the ones that run together. Workers, on local cores or on the Dask
-    `cluster`, hand their records back, and the caller stores each as soon as it arrives.
-    """
-    jobs = check_whole("the number of jobs", jobs, 1)
-    with nullcontext() if store is None else store.prepared():
-        done = {record.config: record for record in (store.load() if store else ())}
-        wanted = dict.fromkeys(configs)
-        if missing := [config for config in wanted if config not in done]:
-            results = _results(execute, list(group(missing)), jobs, cluster, progress)
-            records, found = chain.from_iterable(results), len(wanted) - len(missing)
-            bar = tqdm(records, total=len(wanted), initial=found, unit="run", disable=not progress)
-            for record in bar:
-                if store is not None:
-                    store.save(record)
-                done[record.config] = record
-    return [done[config] for config in configs]
+    @property
+    def own_device(self) -> torch.device:
+        """The caller's. On a cluster, each worker finds the `device` for itself."""
+        return choose_device(self.device if self.cluster is None else "cpu")
 
+    @property
+    def count(self) -> int:
+        """How many runs train at once here."""
+        usual = cpu_count() if self.own_device.type == "cpu" else min(cpu_count(), _GPU_JOBS)
+        return usual if self.jobs is None else self.jobs
 
-def _results(
-    execute: Callable[[C], list[R]], tasks: list[C], jobs: int, cluster: str | None, progress: bool
-) -> Iterator[list[R]]:
-    if cluster is not None:
-        return on_cluster(cluster, execute, tasks, progress)
-    pool = Parallel(min(jobs, len(tasks)), return_as="generator_unordered", batch_size=1)
-    with _without_ctrl_c():
-        found: Iterator[list[R]] = pool(delayed(_work)(execute, t, os.getpid()) for t in tasks)
-    return found
+    def run(
+        self,
+        configs: Sequence[C],
+        execute: Callable[[tuple[C, ...]], list[R]],
+        store: Store[R] | None,
+        group: Callable[[list[C]], Iterable[tuple[C, ...]]] = zip,
+    ) -> list[R]:
+        """A record for each config, in order. Only configs with none in `store` are executed.
+
+        `group` splits those into the ones that run together. Workers hand their records back, and
+        the caller stores each as soon as it arrives.
+        """
+        with nullcontext() if store is None else store.prepared():
+            done = {record.config: record for record in (store.load() if store else ())}
+            wanted = dict.fromkeys(configs)
+            if missing := [config for config in wanted if config not in done]:
+                records = chain.from_iterable(self._results(execute, list(group(missing))))
+                found = len(wanted) - len(missing)
+                bar = partial(tqdm, unit="run", disable=not self.progress)
+                for record in bar(records, total=len(wanted), initial=found):
+                    if store is not None:
+                        store.save(record)
+                    done[record.config] = record
+        return [done[config] for config in configs]
+
+    def _results(self, execute: Callable[[C], list[R]], tasks: list[C]) -> Any:
+        if self.cluster is not None:
+            return on_cluster(self.cluster, execute, tasks, self.progress)
+        pool = Parallel(min(self.count, len(tasks)), return_as="generator_unordered", batch_size=1)
+        with _without_ctrl_c():
+            return pool(delayed(_work)(execute, task, os.getpid()) for task in tasks)
 
 
 @contextmanager

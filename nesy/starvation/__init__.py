@@ -9,8 +9,6 @@ if TYPE_CHECKING:
     from nesy.starvation.choosing import select_rows as select_rows
     from nesy.starvation.comparison import groups as groups
     from nesy.starvation.config import Config as Config
-    from nesy.starvation.experiments import load_runs as load_runs
-    from nesy.starvation.experiments import recorded as recorded
     from nesy.starvation.experiments import starve as starve
     from nesy.starvation.forks import Fork as Fork
     from nesy.starvation.forks import fork as fork
@@ -31,6 +29,8 @@ if TYPE_CHECKING:
     from nesy.starvation.summary import Slips as Slips
     from nesy.starvation.summary import Summary as Summary
     from nesy.starvation.summary import mean_curve as mean_curve
+    from nesy.starvation.sweeps import load_runs as load_runs
+    from nesy.starvation.sweeps import recorded as recorded
     from nesy.starvation.tasks import TASKS as TASKS
 
 __getattr__, __dir__, __all__ = exports(__name__)

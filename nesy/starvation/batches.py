@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import torch
 from joblib import cpu_count
 from torch import Tensor, nn
-from torch.utils.data import DataLoader, default_collate
+from torch.utils.data import DataLoader, Subset, default_collate
 
 from nesy.datasets.streamed import Pool, Streamed
 from nesy.datasets.tuples import scaled
@@ -45,7 +45,7 @@ class Held:
     """Labels, each with the input of `pool` at its place. Bytes are pixels, scaled from 0 to 1."""
 
     def __init__(self, pool: Pool, labels: Tensor, places: Tensor | None = None) -> None:
-        self.on_disk, self.labels = isinstance(pool, Streamed), labels
+        self.labels = labels
         self.places = torch.arange(len(labels)) if places is None else places
         # A sweep's processes share an array, and would each get a copy of a tensor.
         self.pool: Any = pool if isinstance(pool, Streamed) else pool.numpy()
@@ -58,31 +58,17 @@ class Held:
         return inputs.float() if inputs.is_floating_point() else inputs, self.labels[indices]
 
 
-class Chosen:
-    """The examples at `indices`."""
-
-    def __init__(self, examples: Examples, indices: Tensor) -> None:
-        self.examples, self.indices = examples, indices
-        self.on_disk = getattr(examples, "on_disk", False)
-
-    def __len__(self) -> int:
-        return len(self.indices)
-
-    def __getitem__(self, indices: Tensor) -> Any:
-        return self.examples[self.indices[indices]]
-
-
 def load(
-    examples: Examples, batches: Iterable[Tensor], device: torch.device
+    examples: Any, batches: Iterable[Tensor], device: torch.device
 ) -> Iterator[tuple[Inputs, Tensor]]:
     """Each batch's inputs and labels, on `device`."""
     # One core cannot decode images as fast as a GPU reads them.
-    hurry = getattr(examples, "on_disk", False) and device.type != "cpu"
+    whole = examples.dataset if isinstance(examples, Subset) else examples
+    hurry = isinstance(getattr(whole, "pool", None), Streamed) and device.type != "cpu"
     # In a sweep's worker the default is joblib's own kind of process, which cannot load batches.
     usual = multiprocessing.get_all_start_methods()[0]
-    source: Any = examples
     loader = DataLoader(
-        source,
+        examples,
         batch_size=None,
         sampler=batches,
         num_workers=min(cpu_count(), 8) if hurry else 0,
@@ -129,3 +115,10 @@ def predict(
         logits.append(forward(model, inputs, truth, mixed).cpu())
         labels.append(truth.long().cpu())
     return torch.cat(logits), torch.cat(labels)
+
+
+def subset(examples: Any, indices: Any) -> Examples:
+    """The examples at a tensor of `indices`."""
+    if isinstance(examples, Subset):
+        return Subset(examples.dataset, examples.indices[indices])
+    return Subset(examples, indices)

@@ -44,28 +44,17 @@ def groups(
     """
     for_tasks = {"size": size, "share": share, "counterexamples": counterexamples, "data": data}
     training: dict[str, Any] = {"epochs": epochs, "lr": lr}
+    settings: dict[str, Any] = {"method": method, "seeds": seeds, "out": out, "save": save}
     if predicted is not None:
-        unused = {"method": method, "seeds": seeds, "out": out, "save": save} | training | for_tasks
+        unused = settings | training | for_tasks
         unused |= {k: v for k, v in options.items() if k not in ("split", "unit", "threshold")}
         if given := [name for name, value in unused.items() if value not in (None, False)]:
             raise NesyError(
                 f"with a column of predictions nothing is trained, so give no {given[0]}"
             )
         return score_predicted(table, label, cue, predicted, options)
-    from nesy.starvation.remedied import remedied  # Only training loads torch.
+    from nesy.runs.sweeps import Workers  # Only training loads torch.
+    from nesy.starvation.remedied import remedied
 
-    return remedied(
-        table,
-        label,
-        cue,
-        options,
-        method=method,
-        seeds=seeds,
-        training=training,
-        for_tasks=for_tasks,
-        out=out,
-        save=save,
-        jobs=jobs,
-        device=device,
-        progress=progress,
-    )
+    workers = Workers(jobs, device, progress=progress)
+    return remedied(table, label, cue, options, training, for_tasks, workers, **settings)

@@ -8,9 +8,7 @@ import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import torch
 from torch import nn
-from torch.utils.data import TensorDataset
 
 from nesy.datasets import data_folder
 from nesy.errors import check_choice, check_whole
@@ -20,9 +18,9 @@ from nesy.runs.writing import Folder
 from nesy.starvation.batches import predict
 from nesy.starvation.config import Config
 from nesy.starvation.fitting import Fitting
-from nesy.starvation.puzzles.marking import mark, targets
+from nesy.starvation.puzzles.marking import as_tokens, mark
 from nesy.starvation.puzzles.networks import ClauseTransformer
-from nesy.starvation.puzzles.sets import Drawn, examples, held_out
+from nesy.starvation.puzzles.sets import examples, held_out
 from nesy.starvation.puzzles.trial import VALIDATION
 from nesy.starvation.tasks import TASKS
 
@@ -106,12 +104,12 @@ def fork(
     total = recipe.steps_for(size)
     due = [total * check // (2 * CHECKS) for check in range(1, 2 * CHECKS + 1)]
     sets = held_out(task, config.share, VALIDATION, split="validation")
-    training = _encode(examples(task, size, config.share, seed=seed))
+    training = as_tokens(examples(task, size, config.share, seed=seed))
 
     def advance(fitting: Fitting, step: int) -> Check:
         fitting.run(training, until=step)
         usual, breaking = (
-            mark(sets[name], predict(fitting.model, _encode(sets[name]), target, recipe.chunk)[0])
+            mark(sets[name], predict(fitting.model, as_tokens(sets[name]), target, recipe.chunk)[0])
             for name in ("training", "breaking")
         )
         norm = nn.utils.parameters_to_vector(fitting.model.parameters()).norm().item()
@@ -137,7 +135,3 @@ def fork(
 def recorded_forks() -> list[Fork]:
     """The forks that ship with the project."""
     return Store(data_folder() / "results" / "forks", Fork).select({})
-
-
-def _encode(drawn: list[Drawn]) -> TensorDataset:
-    return TensorDataset(torch.tensor([puzzle.tokens for puzzle, _ in drawn]), targets(drawn))

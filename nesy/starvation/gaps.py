@@ -87,21 +87,16 @@ class Gap:
 
 
 def _pairs(groups: Sequence[GroupResult]) -> list[tuple[GroupResult, GroupResult]]:
-    tested = [
-        group for group in groups if group.tested and counts_as_group(group.cue, group.tested)
-    ]
-    return [
-        (a, b) for a, b in permutations(tested, 2) if (a.label, a.column) == (b.label, b.column)
-    ]
+    tested = [g for g in groups if g.tested and counts_as_group(g.cue, g.tested)]
+    pairs = permutations(tested, 2)
+    return [(a, b) for a, b in pairs if (a.label, a.column) == (b.label, b.column)]
 
 
 def difference(first: GroupResult, second: GroupResult, level: float = 0.95) -> tuple[float, float]:
     """Newcombe's (1998) interval for the first group's accuracy less the second's."""
     a, b = first.accuracy, second.accuracy
-    (a_low, a_high), (b_low, b_high) = (
-        wilson(a, first.units, level),
-        wilson(b, second.units, level),
-    )
+    a_low, a_high = wilson(a, first.units, level)
+    b_low, b_high = wilson(b, second.units, level)
     return a - b - math.hypot(a - a_low, b_high - b), a - b + math.hypot(a_high - a, b - b_low)
 
 

@@ -61,7 +61,7 @@ class TextClassifier(nn.Module):
 
 
 class ImageClassifier(nn.Module):
-    """A timm network with a new last layer. It takes bytes of any size, in grey or colour."""
+    """A timm network with a new last layer. It takes images of any size, in grey or colour."""
 
     def __init__(self, weights: str, classes: int) -> None:
         super().__init__()
@@ -72,5 +72,5 @@ class ImageClassifier(nn.Module):
         self.train()
 
     def forward(self, images: Tensor) -> Tensor:
-        logits: Tensor = self.answer(self.backbone(images / 255))
+        logits: Tensor = self.answer(self.backbone(images))
         return logits

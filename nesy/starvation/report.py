@@ -100,15 +100,11 @@ class GroupReport(Tabular):
         )
         notes = (*runs[0].notes, *group_notes(methods[0].groups))
         scores = {name: [run.validation or 0 for run in some] for name, some in by_method.items()}
-        preferred = max(scores, key=lambda name: fmean(scores[name]))
+        preferred = None
+        if runs[0].validation is not None:
+            preferred = max(scores, key=lambda name: fmean(scores[name]))
         seeds = len({run.config.seed for run in runs})
-        return cls(
-            methods,
-            method(runs[0]),
-            seeds,
-            notes,
-            None if runs[0].validation is None else preferred,
-        )
+        return cls(methods, method(runs[0]), seeds, notes, preferred)
 
     def __getitem__(self, name: str) -> MethodResult:
         return {result.method: result for result in self.methods}[name]
@@ -144,13 +140,7 @@ class GroupReport(Tabular):
         caption = "Each group's test accuracy, with a 95% interval from its test examples or units."
         for start in range(0, len(self.methods), 3):
             some = self.methods[start : start + 3]
-            lines = [
-                (
-                    g.name,
-                    _figures(f"{g.trained_on:,}", f"{g.tested:,}", *map(_accuracy, (g, *rest))),
-                )
-                for g, *rest in zip(*(result.groups for result in some), strict=True)
-            ]
+            lines = list(map(_group_row, *(result.groups for result in some)))
             head = ["group", "training", "test", *(result.method for result in some)]
             sheets.append(ResultTable("The same, continued." if start else caption, head, lines))
         return sheets
@@ -166,6 +156,12 @@ class GroupReport(Tabular):
                 "“Like training” is undefined, as the test set lacks groups of training."
             )
         return [*warnings, *self.notes]
+
+
+def _group_row(*by_method: GroupResult) -> tuple[str, list[Figure]]:
+    group = by_method[0]
+    counts = f"{group.trained_on:,}", f"{group.tested:,}"
+    return group.name, _figures(*counts, *map(_accuracy, by_method))
 
 
 def _accuracy(group: GroupResult) -> str:

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from nesy.errors import check_whole
 from nesy.runs import Store, choose_device
-from nesy.runs.devices import sweep_device
 from nesy.runs.store import Record
-from nesy.runs.sweeps import default_jobs, run_groups
+from nesy.runs.sweeps import Workers
 from nesy.runs.writing import Folder, write_csv
 from nesy.settings import COLUMNS
 from nesy.training.catalogue import NAMED
@@ -48,24 +47,21 @@ def sweep(
     `runs.csv` lists this sweep's runs once all have ended.
     """
     configs = _resolved(list(configs))
-    target = sweep_device(device, cluster)
-    jobs = default_jobs(target) if jobs is None else jobs
+    workers = Workers(jobs, device, cluster, progress)
     store = None if out is None else Store(out, Run)
     if stack is None:
-        stack = GPU_STACK if "cuda" in (device, target.type) else 1
+        stack = GPU_STACK if "cuda" in (device, workers.own_device.type) else 1
     most = check_whole("the stack", stack, 1)
 
     def group(missing: list[Config]) -> list[tuple[Config, ...]]:
         """The user's code and data travel once, with the worker's function."""
         groups = [tuple(config.holding({}) for config in some) for some in stacks(missing, most)]
-        if cluster or min(jobs, len(groups)) > 1:
+        if cluster or min(workers.count, len(groups)) > 1:
             pickled.packed  # noqa: B018 (an error is clearer here than in a pool's thread)
         return groups
 
     pickled = PickledParts({part: part.thing for config in configs for part in config.parts})
-    where: dict[str, Any] = {"jobs": jobs, "cluster": cluster, "progress": progress}
-    execute = partial(_records, device, pickled)
-    found = run_groups(configs, execute, store, group=group, **where)
+    found = workers.run(configs, partial(_records, device, pickled), store, group)
     # An equal program may have been recorded under another spelling.
     runs = [replace(run, config=config) for run, config in zip(found, configs, strict=True)]
     if store is not None and runs:

@@ -5,7 +5,7 @@ import pytest
 
 from nesy.datasets import data_folder
 from nesy.starvation import METHODS, SELECTIONS, TASKS, recorded
-from nesy.starvation.experiments import RECORDINGS
+from nesy.starvation.sweeps import RECORDINGS
 
 
 @pytest.mark.parametrize("task", ["lego-pair", "lego-constant", "pvr"])

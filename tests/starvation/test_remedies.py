@@ -16,7 +16,7 @@ from nesy.starvation import Recipe
 from nesy.starvation.fitting import Fitting
 from nesy.starvation.remedies import METHODS
 from nesy.starvation.remedies.dfr import balanced_sample, sparse_regression
-from nesy.starvation.remedies.group_dro import RobustLoss
+from nesy.starvation.remedies.reweighting import RobustLoss
 from nesy.starvation.remedies.trainer import Split, Trainer, worst_group
 
 CPU = torch.device("cpu")

@@ -70,6 +70,20 @@ def test_predictions_are_scored_as_pandas_scores_them(planted, cli, tmp_path):
     assert (tmp_path / "p.html").stat().st_size > 1000
 
 
+def test_a_folder_with_runs_of_a_smaller_jtt_grid_is_not_resumed(planted, tmp_path):
+    settings = BRIEF | {"features": "f*", "method": "jtt", "out": tmp_path}
+    table = planted()[::5]
+    report = groups(table, "y", "place", **settings)
+    assert groups(table, "y", "place", **settings) == report
+    for path in tmp_path.glob("records/*.json"):
+        record = json.loads(path.read_text())
+        del record["validation"]  # As the release wrote it.
+        path.write_text(json.dumps(record))
+    with pytest.raises(NesyError, match="weights of 50 and 100"):
+        groups(table, "y", "place", **settings)
+    assert len(load_runs(tmp_path)) == 1
+
+
 def test_the_test_split_changes_no_choice(planted):
     table = planted()[::5]
     flipped = table.assign(y=table.y.where(table.split != "test", 1 - table.y))

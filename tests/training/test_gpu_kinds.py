@@ -7,6 +7,7 @@ import torch
 from joblib import Parallel, delayed
 
 import nesy
+from nesy.datasets.streamed import Streamed
 from nesy.starvation import METHODS, batches
 from tests.stand_in import Posing, stand_in
 
@@ -59,8 +60,8 @@ def test_every_remedy_runs(kind):
 
 class OnDisk(batches.Held):
     def __init__(self):
-        super().__init__(torch.zeros(4, 2), torch.arange(4))
-        self.on_disk = True
+        rows = torch.zeros(4, 2)
+        super().__init__(Streamed(rows.__getitem__, rows.shape, rows), torch.arange(4))
 
 
 def labels_loaded_for_a_gpu():

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+from torch.utils.data import TensorDataset
 
 from nesy.starvation.puzzles.sets import Drawn
 from nesy.starvation.run import Scores, quantiles
@@ -19,6 +20,11 @@ def targets(drawn: Sequence[Drawn]) -> Tensor:
         answers = puzzle.answers
         rows.append([puzzle.choices.index(answers[position]) for position in puzzle.written])
     return torch.tensor(rows)
+
+
+def as_tokens(drawn: Sequence[Drawn]) -> TensorDataset:
+    """The puzzles as a small network reads them, with their targets."""
+    return TensorDataset(torch.tensor([puzzle.tokens for puzzle, _ in drawn]), targets(drawn))
 
 
 def mark(drawn: Sequence[Drawn], logits: Tensor) -> Scores:

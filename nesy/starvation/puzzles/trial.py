@@ -7,7 +7,6 @@ from pathlib import Path
 
 import torch
 from torch import Tensor, nn
-from torch.utils.data import TensorDataset
 
 from nesy.runs import Environment
 from nesy.runs.devices import repeatable
@@ -16,7 +15,7 @@ from nesy.starvation.batches import Examples, predict
 from nesy.starvation.checkpoints import Checkpoint
 from nesy.starvation.config import Config
 from nesy.starvation.fitting import Fitting
-from nesy.starvation.puzzles.marking import mark, targets
+from nesy.starvation.puzzles.marking import as_tokens, mark, targets
 from nesy.starvation.puzzles.networks import ClauseTransformer, HopNetwork
 from nesy.starvation.puzzles.pvr import Hops
 from nesy.starvation.puzzles.sets import Drawn, examples, held_out
@@ -38,9 +37,9 @@ def run_puzzles(
     tokenizer = config.weights and pretrained.tokenizer(config.weights)
 
     def encode(drawn: Sequence[Drawn]) -> Examples:
-        puzzles = [puzzle for puzzle, _ in drawn]
         if not config.weights:
-            return TensorDataset(torch.tensor([p.tokens for p in puzzles]), targets(drawn))
+            return as_tokens(drawn)
+        puzzles = [puzzle for puzzle, _ in drawn]
         anchors = [p.anchors for p in puzzles] if puzzles[0].anchors else None
         return pretrained.Texts(tokenizer, [[p.text for p in puzzles]], targets(drawn), anchors)
 

@@ -3,13 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from nesy.starvation.remedies.balance import balance
 from nesy.starvation.remedies.dfr import dfr
-from nesy.starvation.remedies.group_dro import group_dro
-from nesy.starvation.remedies.jtt import jtt
-from nesy.starvation.remedies.prune import prune
+from nesy.starvation.remedies.prune import prune, typical
+from nesy.starvation.remedies.reweighting import balance, group_dro, jtt
 from nesy.starvation.remedies.trainer import Candidate, Trainer
-from nesy.starvation.remedies.typical import typical
 
 
 class Remedy(NamedTuple):

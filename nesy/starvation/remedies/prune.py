@@ -1,4 +1,4 @@
-"""Pruning (Mulchandani and Kim, 2025): drop each class's examples with the highest early error."""
+"""Remedies that drop the examples with the highest error early in training."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,7 @@ from nesy.starvation.selection import select
 
 SCORED_AFTER = 0.3
 DROPPED = (0.1, 0.3)
+KEPT = (0.75, 0.5)
 
 
 def easiest(trainer: Trainer, piles: Tensor, share: float) -> Tensor:
@@ -19,6 +20,14 @@ def easiest(trainer: Trainer, piles: Tensor, share: float) -> Tensor:
 
 
 def prune(trainer: Trainer) -> Iterator[Candidate]:
+    """Pruning (Mulchandani and Kim, 2025), within each class."""
     for share in DROPPED:
         rows = easiest(trainer, trainer.training.labels, 1 - share)
         yield trainer.fit(f"{share:.0%} dropped", rows=rows, by_group=False)
+
+
+def typical(trainer: Trainer) -> Iterator[Candidate]:
+    """The starvation paper's selection, in which each group keeps its share."""
+    for share in KEPT:
+        rows = easiest(trainer, trainer.training.groups, share)
+        yield trainer.fit(f"{share:.0%} kept", rows=rows)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from nesy.runs.devices import repeatable
-from nesy.starvation.batches import Chosen, Examples, predict
+from nesy.starvation.batches import Examples, predict, subset
 from nesy.starvation.fitting import Fitting, Loss
 from nesy.starvation.recipes import Recipe
 from nesy.starvation.run import Point
@@ -61,7 +61,7 @@ class Trainer:
         The score is the worst group's accuracy. If not `by_group` it is the plain accuracy, which
         needs no cue.
         """
-        examples = self.training.examples if rows is None else Chosen(self.training.examples, rows)
+        examples = self.training.examples if rows is None else subset(self.training.examples, rows)
         measure = "shifted_accuracy" if by_group else "accuracy"
         with repeatable(self.seed, self.device):
             model = self.network()

@@ -9,8 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from nesy.errors import NesyError
+from nesy.models.lenet import FEATURES, LeNetEncoder, classifier
 from nesy.starvation.batches import Examples
 from nesy.starvation.config import Config
+from nesy.starvation.pretrained import ImageClassifier, TextClassifier
 from nesy.starvation.spurious_cues.grouped import Grouped
 from nesy.tables.sides import TEST as TEST
 from nesy.tables.sides import TRAIN
@@ -33,9 +35,16 @@ class Source(Grouped[Tensor], ABC):
     def encode(self, config: Config, device: torch.device, progress: bool) -> Examples:
         """Every item, as the recipe's network reads it."""
 
-    @abstractmethod
     def network(self, config: Config, examples: Examples) -> nn.Module:
         """A network for `examples`, yet to be trained on them."""
+        if config.recipe == "small":
+            return self.small_network(config, examples)
+        kind = TextClassifier if self.library == "transformers" else ImageClassifier
+        return kind(str(config.weights), len(self.classes))
+
+    def small_network(self, config: Config, examples: Examples) -> nn.Module:
+        """That of the small recipe, which is LeNet unless the task has its own."""
+        return nn.Sequential(LeNetEncoder(), classifier(FEATURES, len(self.classes)))
 
     def split(self, seed: int) -> Self:
         """The source as one seed sees it. A named task has the same splits for every seed."""

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import final
 
@@ -9,18 +10,19 @@ import numpy as np
 import torch
 from PIL import Image, ImageOps
 from torch import Tensor
-from torch.utils.data import TensorDataset
 from tqdm.auto import tqdm
 
+from nesy.datasets.streamed import Streamed
 from nesy.errors import NesyError
 from nesy.logic.spelling import shown
-from nesy.starvation.batches import Examples
+from nesy.starvation.batches import Examples, Held
 from nesy.starvation.config import Config
-from nesy.starvation.spurious_cues.images import Images
+from nesy.starvation.spurious_cues.base import Source
 from nesy.tables.published import CELEBA_ATTRIBUTES, CELEBA_IMAGES, CELEBA_PARTITION
 from nesy.tables.reading import read_table
 from nesy.tables.sides import read_sides
 
+_SIDE = 178
 _LAYOUT = (
     f"CelebA's folder holds {CELEBA_ATTRIBUTES}, {CELEBA_PARTITION}, "
     f"and the unzipped {CELEBA_IMAGES}/."
@@ -28,7 +30,7 @@ _LAYOUT = (
 
 
 @final
-class Faces(Images):
+class Faces(Source):
     """The official partition gives the three splits. Items are the images' paths."""
 
     @classmethod
@@ -65,9 +67,11 @@ class Faces(Images):
 
     def encode(self, config: Config, device: torch.device, progress: bool) -> Examples:
         if config.weights:
-            return _OnDisk(self.items, self.labels)
+            shape = torch.Size((len(self.items), 3, _SIDE, _SIDE))
+            on_disk = Streamed(partial(_colour_faces, self.items), shape, torch.arange(shape[0]))
+            return Held(on_disk, self.labels)
         paths = tqdm(self.items, "reading", leave=False, disable=not progress)
-        return TensorDataset(torch.stack([_face(path, "L", 28) for path in paths]), self.labels)
+        return Held(torch.stack([_face(path, "L", 28) for path in paths]), self.labels)
 
 
 def _bit(cell: str) -> int:
@@ -76,18 +80,8 @@ def _bit(cell: str) -> int:
     return int(cell == "1")
 
 
-class _OnDisk:
-    on_disk = True
-
-    def __init__(self, paths: Sequence[Path], labels: Tensor) -> None:
-        self.paths, self.labels = paths, labels
-
-    def __len__(self) -> int:
-        return len(self.paths)
-
-    def __getitem__(self, indices: Tensor) -> tuple[Tensor, Tensor]:
-        faces = [_face(self.paths[index], "RGB", 178) for index in indices.tolist()]
-        return torch.stack(faces), self.labels[indices]
+def _colour_faces(paths: Sequence[Path], indices: list[int]) -> Tensor:
+    return torch.stack([_face(paths[index], "RGB", _SIDE) for index in indices])
 
 
 def _face(path: Path, mode: str, side: int) -> Tensor:

@@ -6,17 +6,16 @@ import torch
 from torch.utils.data import TensorDataset
 
 from nesy.datasets import mnist
-from nesy.starvation.batches import Examples
+from nesy.starvation.batches import Examples, Held
 from nesy.starvation.config import Config
-from nesy.starvation.spurious_cues.base import POOL
-from nesy.starvation.spurious_cues.images import Images
+from nesy.starvation.spurious_cues.base import POOL, Source
 from nesy.starvation.spurious_cues.planting import Labelled, with_cues
 
 _VALIDATION = 1000
 
 
 @final
-class Digits(Images):
+class Digits(Source):
     """The mark is a white square of 4×4 pixels."""
 
     @classmethod
@@ -28,7 +27,7 @@ class Digits(Images):
         return cls("MNIST", None, items, labels, cues, splits, classes=classes, cue="the mark")
 
     def encode(self, config: Config, device: torch.device, progress: bool) -> Examples:
-        return TensorDataset(torch.stack(list(map(torch.from_numpy, self.items))), self.labels)
+        return Held(torch.stack(list(map(torch.from_numpy, self.items))), self.labels)
 
 
 def digit_pool() -> tuple[TensorDataset, list[str]]:

@@ -90,9 +90,7 @@ class Pairs(Source):
         vectors = nn.functional.normalize(features[[rows[text] for text in premises + hypotheses]])
         return TensorDataset(torch.stack(vectors.chunk(2), 1), self.labels)
 
-    def network(self, config: Config, examples: Examples) -> nn.Module:
-        if config.recipe == "paper":
-            return pretrained.TextClassifier(str(config.weights), len(self.classes))
+    def small_network(self, config: Config, examples: Examples) -> nn.Module:
         return _Head(examples[torch.tensor([0])][0].shape[2], len(self.classes))
 
 

@@ -8,7 +8,6 @@ from typing import Any, final
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.utils.data import TensorDataset
 
 from nesy.datasets import read_images
 from nesy.errors import NesyError
@@ -16,7 +15,6 @@ from nesy.models import Backbone
 from nesy.runs.fingerprints import Fingerprint
 from nesy.starvation.batches import Examples, Held
 from nesy.starvation.config import Config
-from nesy.starvation.pretrained import ImageClassifier
 from nesy.starvation.spurious_cues.base import Source
 from nesy.starvation.spurious_cues.planting import Labelled, with_cues
 from nesy.tables.image_files import image_files
@@ -55,7 +53,7 @@ class Photographs(Source):
     def encode(self, config: Config, device: torch.device, progress: bool) -> Examples:
         images = torch.from_numpy(np.stack(self.items))
         if config.recipe == "paper":
-            return TensorDataset(images, self.labels)
+            return Held(images, self.labels)
         backbone, stages = _resnet(config)
         early = nn.Sequential(*stages[: stages.index(backbone.network.layer2)])
         # The recipe's own enlargement, whatever the weights.
@@ -64,9 +62,7 @@ class Photographs(Source):
         frozen = Backbone(design, copy.deepcopy(early)).to(device).eval()
         return Held(encode(frozen, images, progress, dtype=torch.float16), self.labels)
 
-    def network(self, config: Config, examples: Examples) -> nn.Module:
-        if config.recipe == "paper":
-            return ImageClassifier(str(config.weights), len(self.classes))
+    def small_network(self, config: Config, examples: Examples) -> nn.Module:
         resnet: Any = _resnet(config)[0].network
         tuned = copy.deepcopy([resnet.layer2, resnet.layer3[0]])
         width = resnet.feature_info[3]["num_chs"]

@@ -58,9 +58,7 @@ class Reviews(Source):
         states = encode(frozen, encoder.tokenize(self.items), progress, dtype=torch.float16)
         return Held(states, self.labels)
 
-    def network(self, config: Config, examples: Examples) -> nn.Module:
-        if config.recipe == "paper":
-            return pretrained.TextClassifier(str(config.weights), len(self.classes))
+    def small_network(self, config: Config, examples: Examples) -> nn.Module:
         encoder = _encoder(str(config.weights))
         tuned = encoder.cut(TUNED_LAYERS)[1]
         return nn.Sequential(tuned, nn.Linear(encoder.width, len(self.classes)))

@@ -15,7 +15,7 @@ from nesy.datasets.ties import copies_in
 from nesy.errors import NesyError
 from nesy.models.pretrained import interpolation_for
 from nesy.runs.fingerprints import Fingerprint
-from nesy.starvation.batches import Chosen, Examples, Held
+from nesy.starvation.batches import Examples, Held, subset
 from nesy.starvation.config import Config
 from nesy.starvation.selection import apportion
 from nesy.starvation.spurious_cues.base import POOL, TEST, VALIDATION, Source
@@ -140,8 +140,8 @@ class GroupedTable(GroupedRows[Tensor], Source):
         pool = self.classifier.encode(only_part(self.images.pixels), device, progress)
         return Held(pool, self.labels, self.inputs)
 
-    def network(self, config: Config, examples: Examples) -> nn.Module:
-        training = Chosen(examples, self.indices(POOL))
+    def small_network(self, config: Config, examples: Examples) -> nn.Module:
+        training = subset(examples, self.indices(POOL))
         # Only vectors are standardised, and need more than their shape.
         vectors = training[torch.tensor([0])][0].ndim == 2
         rows = torch.arange(0, len(training), -(-len(training) // (_SAMPLE if vectors else 2)))

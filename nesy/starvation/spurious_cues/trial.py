@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from nesy.runs import Environment
 from nesy.runs.devices import repeatable
-from nesy.starvation.batches import Chosen, Examples, predict
+from nesy.starvation.batches import Examples, predict, subset
 from nesy.starvation.checkpoints import Checkpoint
 from nesy.starvation.config import Config
 from nesy.starvation.fitting import CHECKS, Fitting
@@ -97,7 +97,7 @@ class Trial:
         if key not in self._errors:
             with repeatable(config.seed, self.device):
                 model = self.source.network(config, self.examples)
-                everything = Chosen(self.examples, pool)
+                everything = subset(self.examples, pool)
                 fitting = Fitting(model, recipe, self.device)
                 fitting.run(everything, until=until, checkpoint=checkpoint, progress=self.progress)
                 self._errors[key] = error_norms(*self._predict(model, pool, config))
@@ -115,7 +115,7 @@ class Trial:
         fitting = Fitting(
             model, config.training, self.device, validate, best, checks=CHECKS if best else 1
         )
-        training = Chosen(self.examples, chosen)
+        training = subset(self.examples, chosen)
         curve = fitting.run(training, checkpoint=checkpoint, progress=self.progress)
         if checkpoint:
             checkpoint.remove()
@@ -124,13 +124,9 @@ class Trial:
     def _trainer(self, config: Config, chosen: Tensor) -> Trainer:
         source = self.source
         clusters = torch.arange(len(source.labels)) if source.clusters is None else source.clusters
+        columns = (source.labels, source.groups, clusters)
         training, validation = (
-            Split(
-                Chosen(self.examples, rows),
-                source.labels[rows],
-                source.groups[rows],
-                clusters[rows],
-            )
+            Split(subset(self.examples, rows), *(column[rows] for column in columns))
             for rows in (chosen, source.indices(VALIDATION))
         )
         network = partial(source.network, config, self.examples)
@@ -156,8 +152,6 @@ class Trial:
     def _predict(self, model: nn.Module, indices: Tensor, config: Config) -> tuple[Tensor, Tensor]:
         recipe = config.training
         large = config.recipe == "paper" or config.finetune
-        chunk, examples = (
-            recipe.batch_size if large else recipe.chunk,
-            Chosen(self.examples, indices),
-        )
+        chunk = recipe.batch_size if large else recipe.chunk
+        examples = subset(self.examples, indices)
         return predict(model, examples, self.device, chunk, recipe.mixed_precision)
