@@ -13,7 +13,6 @@ from scipy.special import pdtr, pdtrc
 from torch import Tensor
 
 from nesy.auditing.identifiability import networks, widening
-from nesy.datasets.tuples import seen_worlds
 from nesy.errors import LimitError
 from nesy.logic import Program
 from nesy.logic.analysis.analyser import Analysis, analyse
@@ -84,7 +83,7 @@ def by_truth(
 def by_readings(analysis: Analysis, program: Program, read: Tensor, time_limit: float) -> Holding:
     """With no truth, a remapping still shows in which worlds are read: those of its image."""
     listed = program.support_size <= _WORLDS
-    worlds = program.support.worlds() if listed else seen_worlds(program, random.Random(0))
+    worlds = program.support.worlds() if listed else program.support.draws(random.Random(0))
     seen, read = list(islice(worlds, _WORLDS)), read[:: 1 + len(read) // _EXAMPLES]
     if (missing := _missing(program, torch.tensor(seen), read, listed)) is None:
         return Holding(analysis.family)

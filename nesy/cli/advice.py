@@ -1,13 +1,12 @@
 """The command to run next, as a line to paste into a shell."""
 
-import json
 import math
 import shlex
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from nesy.cli.options import given
+from nesy.cli.options import PROGRAM_FLAGS, Answer, given
 from nesy.errors import NesyError
 from nesy.logic import Program, limits
 from nesy.logic.analysis.analyser import Analysis, analyse
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
     from nesy.logic import Repair
     from nesy.training import Run
 
-_PROGRAM_FLAGS = ("values", "concepts", "support", "query", "scene", "label_noise")
 _DIGITS = 10
 """The most values that MNIST can show."""
 
@@ -30,10 +28,10 @@ class Advice(NamedTuple):
     line: str | None = None
 
 
-def with_advice(answer: str | dict[str, Any], advice: Advice) -> str:
+def with_advice(answer: Answer, advice: Advice) -> Answer:
     """A command's text, or its JSON, with the advice at its end."""
     if isinstance(answer, dict):
-        return json.dumps(answer | {"next": advice.line})
+        return answer | {"next": advice.line}
     return "\n".join([answer, "", *filter(None, advice)])
 
 
@@ -142,7 +140,7 @@ def after_audit(options: Namespace, audit: "Audit") -> Advice:
 
 
 def _program_flags(options: Namespace, analysis: Analysis) -> dict[str, Any]:
-    flags = given(options, *_PROGRAM_FLAGS) | {"learned": analysis.learned or None}
+    flags = given(options, *PROGRAM_FLAGS, "label_noise") | {"learned": analysis.learned or None}
     flags["within_support"] = analysis.enforced or None
     return flags | given(options, "split") if options.support else flags
 

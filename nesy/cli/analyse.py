@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from itertools import islice
 
 from nesy.cli.advice import after_analysis, with_advice
-from nesy.cli.options import add_analysis, given, program_from
+from nesy.cli.options import Answer, add_analysis, keywords, program_from
 from nesy.errors import check_whole
 from nesy.logic import limits
 from nesy.logic.analysis.analyser import analyse
@@ -21,15 +21,14 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--list", type=int, default=0, metavar="N", help="list N shortcuts")
 
 
-def run(options: Namespace) -> str:
+def run(options: Namespace) -> Answer:
     check_whole("the number of shortcuts to list", options.list, 0, limits.LISTED_REMAPPINGS)
-    settings = given(options, "family", "time_limit", "count_only", "learned", "within_support")
+    settings = keywords(options, "split", "label_noise", "list")
     program = program_from(options, needs_label=not options.learned)
     analysis = analyse(program.with_label_noise(options.label_noise or 0), **settings)
     listed = list(map(str, islice(analysis.found.shortcuts(), options.list)))
     advice = after_analysis(options, analysis)
     if options.json:
-        return with_advice(
-            analysis.to_dict() | ({"listed": listed} if options.list else {}), advice
-        )
+        data = analysis.to_dict() | ({"listed": listed} if options.list else {})
+        return with_advice(data, advice)
     return with_advice("\n".join([repr(analysis), *([""] if listed else []), *listed]), advice)

@@ -1,11 +1,10 @@
 """Record every two-bit program with each model and loss. Run it again to resume."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
-from nesy.cli.options import WHERE, add_recipe, add_sweep, given
+from nesy.cli.options import WHERE, Answer, add_recipe, add_sweep, given
 from nesy.logic.program import Program
 from nesy.logic.tasks import TWO_BIT_PROGRAMS
 
@@ -15,7 +14,7 @@ def configure(parser: ArgumentParser) -> None:
     add_recipe(parser)
 
 
-def run(options: Namespace) -> str:
+def run(options: Namespace) -> Answer:
     from nesy.experiments import grid
     from nesy.training import sweep
 
@@ -24,6 +23,6 @@ def run(options: Namespace) -> str:
     runs = sweep(configs, options.out, **given(options, *WHERE))
     kinds, csv = Counter(run.learned.kind for run in runs), str(Path(options.out) / "runs.csv")
     if options.json:
-        return json.dumps({"runs": len(runs), "csv": csv, "learned": kinds})
+        return {"runs": len(runs), "csv": csv, "learned": kinds}
     counts = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common())
     return f"{len(runs)} runs: {counts}. Every run is in {csv}."

@@ -4,7 +4,14 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from nesy.cli.advice import after_audit, with_advice
-from nesy.cli.options import add_program, add_rows, given, program_files, program_from
+from nesy.cli.options import (
+    Answer,
+    add_program,
+    add_rows,
+    keywords,
+    program_files,
+    program_from,
+)
 from nesy.logic.analysis.remappings import FAMILIES
 
 
@@ -39,15 +46,13 @@ def configure(parser: ArgumentParser) -> None:
     add("--out", type=Path, metavar="FILE", default="audit.html", help="(default: %(default)s)")
 
 
-def run(options: Namespace) -> str:
+def run(options: Namespace) -> Answer:
     program = program_from(options, needs_label=not options.learned)
     from nesy.auditing import audit
     from nesy.runs.writing import make_room
 
     make_room(options.out, options.predictions, options.truth, program_files(options))
-    settings = given(options, "family", "time_limit", "truth", "predicted", "true", "label")
-    settings |= given(options, "label_noise", "learned", "predicted_labels", "split", "unit")
-    found = audit(program, options.predictions, **settings)
+    found = audit(program, options.predictions, **keywords(options, "predictions", "out"))
     path = found.save(options.out)
     advice = after_audit(options, found)
     if options.json:

@@ -67,7 +67,7 @@ def execute(arguments: Sequence[str] | None) -> int:
         is_logged = sys.stderr and not sys.stderr.isatty()
         with redirect_stderr(Log(sys.stderr) if is_logged else sys.stderr):
             answer = options.run(options)
-        print(_strict(answer) if options.json else answer, flush=True)
+        print(_as_json(answer) if options.json else answer, flush=True)
     except NesyError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
@@ -83,8 +83,9 @@ def execute(arguments: Sequence[str] | None) -> int:
     return 0
 
 
-def _strict(text: str) -> str:
+def _as_json(answer: object) -> str:
     """JSON has no NaN or Infinity, so they become null."""
+    text = json.dumps(answer)
     if "NaN" in text or "Infinity" in text:
         return json.dumps(json.loads(text, parse_constant=lambda _: None))
     return text

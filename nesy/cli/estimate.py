@@ -1,10 +1,9 @@
 """Estimate a noisy β, as a table of p(y|c), from rows that have true concepts."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from nesy.cli.options import add_program, add_rows, given, program_files, program_from
+from nesy.cli.options import Answer, add_program, add_rows, keywords, program_files, program_from
 from nesy.errors import NesyError
 
 _USUAL = Path("beta.csv")
@@ -26,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
     )
 
 
-def run(options: Namespace) -> str:
+def run(options: Namespace) -> Answer:
     program = program_from(options, needs_label=False)
     from nesy.runs.writing import make_room
     from nesy.training.estimation import estimate
@@ -36,9 +35,8 @@ def run(options: Namespace) -> str:
             f"{_USUAL} is there already. Name a file with --out, even to replace that one."
         )
     make_room(out := options.out or _USUAL, options.table, program_files(options))
-    settings = given(options, "label", "features", "split", "unit", "seed")
-    found = estimate(program, options.table, **settings)
+    found = estimate(program, **keywords(options, "out"))
     path = found.save(out)
     if options.json:
-        return json.dumps(found.to_dict() | {"table": str(path)})
+        return found.to_dict() | {"table": str(path)}
     return f"{found!r}\n\nThe table is in {path}. Give it to any command in place of the rules."

@@ -1,11 +1,10 @@
 """Report a model's accuracy on each group of your table, and compare the remedies."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from nesy.cli.options import given
-from nesy.cli.tables import add_plot, add_table, table_settings
+from nesy.cli.options import Answer, keywords
+from nesy.cli.tables import add_plot, add_table
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,20 +29,17 @@ def configure(parser: ArgumentParser) -> None:
     add("--data", type=Path, metavar="PATH", help="your copy of the task's data")
 
 
-def run(options: Namespace) -> str:
+def run(options: Namespace) -> Answer:
     from nesy.starvation import groups
 
     if options.plot:
         from nesy.plots import group_intervals, saving
 
         saving.check(options.plot, Path(options.table))
-    names = ("method", "predicted", "seeds", "jobs", "out", "size", "share", "counterexamples")
-    report = groups(
-        options.table, **given(options, *names, "data", "save"), **table_settings(options)
-    )
+    report = groups(**keywords(options, "plot"))
     if options.plot:
         saving.save(group_intervals(report), options.plot)
     if options.json:
-        return json.dumps(report.to_dict() | {"saved": options.save and str(options.save)})
+        return report.to_dict() | {"saved": options.save and str(options.save)}
     saved = f"\nThe model of {report.preferred} is in {options.save}." if options.save else ""
     return repr(report) + saved

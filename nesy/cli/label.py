@@ -1,10 +1,9 @@
 """List the rows of a table whose concepts are worth labelling next."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from nesy.cli.options import add_rows, given
+from nesy.cli.options import Answer, add_rows, given
 from nesy.cli.saved import add_saved_model, saved_model
 
 
@@ -16,13 +15,9 @@ def configure(parser: ArgumentParser) -> None:
     add_rows(parser)
 
 
-def run(options: Namespace) -> str:
+def run(options: Namespace) -> Answer:
     from nesy.training import next_labels
 
-    found = next_labels(
-        saved_model(options),
-        options.data,
-        **given(options, "count", "split", "unit"),
-        progress=True,
-    )
-    return json.dumps(found.to_dict()) if options.json else repr(found)
+    settings = given(options, "count", "split", "unit")
+    found = next_labels(saved_model(options), options.data, progress=True, **settings)
+    return found.to_dict() if options.json else repr(found)

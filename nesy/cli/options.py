@@ -5,10 +5,15 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
-from nesy.cli.settings import add_settings
+from nesy.cli.settings import add_settings, named_code
 from nesy.logic import FAMILIES, TASKS, Program, limits
 from nesy.logic.paths import as_path
-from nesy.settings import SPLIT_HELP, UNIT_HELP
+from nesy.settings import CODE, SPLIT_HELP, UNIT_HELP
+
+Answer = str | dict[str, Any]
+"""What a command prints: text or, with --json, plain data."""
+
+PROGRAM_FLAGS = ("values", "concepts", "support", "query", "scene")
 
 
 def add_program(parser: ArgumentParser) -> None:
@@ -39,11 +44,7 @@ def add_analysis(parser: ArgumentParser) -> None:
 def program_from(options: Namespace, needs_label: bool = True) -> Program:
     settings = given(options, "concepts", "values", "support", "query")
     # Where the support is the command's only table, or its data too, --split is for it.
-    tables = [
-        getattr(options, name)
-        for name in ("data", "table", "predictions")
-        if getattr(options, name, None)
-    ]
+    tables = list(filter(None, map(vars(options).get, ("data", "table", "predictions"))))
     if options.support and tables in ([], [options.support]):
         settings |= given(options, "split")
     program = Program(options.program, needs_label=needs_label, **settings)
@@ -105,3 +106,11 @@ def whole_numbers(text: str) -> list[int]:
 def given(options: Namespace, *names: str) -> dict[str, Any]:
     """The options that the user set, so that the library's defaults hold for the rest."""
     return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+def keywords(options: Namespace, *apart_from: str) -> dict[str, Any]:
+    """The options that are set, as keywords of the library. `module:Name` becomes that code."""
+    own = ("json", "run", "program", *PROGRAM_FLAGS, *apart_from)
+    settings = given(options, *(name for name in vars(options) if name not in own))
+    code = (name for name in CODE if isinstance(settings.get(name), str))
+    return settings | {name: named_code(settings[name]) for name in code}

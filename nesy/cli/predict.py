@@ -1,10 +1,9 @@
 """Read the concepts of new inputs, with their uncertainty, with a saved model."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from nesy.cli.options import add_rows, given
+from nesy.cli.options import Answer, add_rows, given
 from nesy.cli.saved import add_saved_model, saved_model
 from nesy.errors import NesyError
 
@@ -27,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
     add_rows(parser)
 
 
-def run(options: Namespace) -> str:
+def run(options: Namespace) -> Answer:
     if bool(options.images) == bool(options.data):
         raise NesyError("give either images or --data")
     for path in options.images:
@@ -61,5 +60,5 @@ def run(options: Namespace) -> str:
     if options.out:
         write_csv(options.out, readings.to_rows())
     if options.json:
-        return json.dumps({"predictions": readings.to_rows(), "notes": readings.notes})
+        return {"predictions": readings.to_rows(), "notes": readings.notes}
     return repr(readings) + (f"\nEvery probability is in {options.out}." if options.out else "")

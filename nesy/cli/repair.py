@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from nesy.cli.advice import after_repair, with_advice
-from nesy.cli.options import add_analysis, given, program_from
+from nesy.cli.options import Answer, add_analysis, keywords, program_from
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,10 +18,10 @@ def configure(parser: ArgumentParser) -> None:
     )
 
 
-def run(options: Namespace) -> str:
+def run(options: Namespace) -> Answer:
     from nesy.logic import repair
 
     program = program_from(options).with_label_noise(options.label_noise or 0)
-    result = repair(program, **given(options, "candidates", "family", "time_limit"))
+    result = repair(program, **keywords(options, "split", "label_noise"))
     answer = result.to_dict() if options.json else repr(result)
     return with_advice(answer, after_repair(options, result))

@@ -1,11 +1,10 @@
 """Choose typical rows of your table to train on, and write them with their errors."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from nesy.cli.options import given
-from nesy.cli.tables import add_table, table_settings
+from nesy.cli.options import Answer, keywords
+from nesy.cli.tables import add_table
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,11 +17,10 @@ def configure(parser: ArgumentParser) -> None:
     add_table(parser, "passes before the errors are taken (default: 2, and 60 steps)")
 
 
-def run(options: Namespace) -> str:
+def run(options: Namespace) -> Answer:
     from nesy.starvation import select_rows
 
-    settings = given(options, "count", "selection", "out", "seed") | table_settings(options)
-    chosen = select_rows(options.table, **settings)
+    chosen = select_rows(**keywords(options))
     if options.json:
-        return json.dumps({**chosen.to_dict(), "csv": str(options.out)})
+        return {**chosen.to_dict(), "csv": str(options.out)}
     return f"{chosen!r}\n\nThe rows are in {options.out}."

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from argparse import BooleanOptionalAction, Namespace
+from argparse import BooleanOptionalAction
 from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
@@ -28,12 +28,6 @@ def add_settings(parser: Any, *names: str) -> None:
         value: dict[str, Any] = {"type": kind, "metavar": _METAVARS.get(kind)}
         form = {"action": BooleanOptionalAction} if kind is bool else value
         parser.add_argument(f"--{field.name.replace('_', '-')}", help=words, **form)
-
-
-def settings_from(options: Namespace) -> dict[str, Any]:
-    """The settings that the user gave."""
-    given = {name: value for name in SETTINGS if (value := getattr(options, name)) is not None}
-    return given | {name: named_code(given[name]) for name in CODE if name in given}
 
 
 def named_code(text: str) -> Any:

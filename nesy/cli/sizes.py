@@ -1,12 +1,12 @@
 """Record a program on training sets of several sizes, with the steps held fixed."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
 from nesy.cli.options import (
     WHERE,
+    Answer,
     add_device,
     add_program,
     add_sweep,
@@ -31,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
     add_device(parser)
 
 
-def run(options: Namespace) -> str:
+def run(options: Namespace) -> Answer:
     program = program_from(options)
     from nesy.experiments import size_grid
     from nesy.runs.writing import make_room
@@ -42,7 +42,7 @@ def run(options: Namespace) -> str:
     runs = sweep(configs, options.out, **given(options, *WHERE))
     kinds = {n: Counter(r.learned.kind for r in runs if r.config.size == n) for n in options.sizes}
     if options.json:
-        return json.dumps({"runs": len(runs), "csv": str(csv), "learned": kinds})
+        return {"runs": len(runs), "csv": str(csv), "learned": kinds}
     lines = [
         f"{size:>7,} examples: " + ", ".join(f"{n} {kind}" for kind, n in counts.most_common())
         for size, counts in kinds.items()

@@ -1,11 +1,10 @@
 """Train on more and more data with a spurious rule in it. Run it again to resume."""
 
-import json
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from nesy.cli.options import add_sweep, given, whole_numbers
-from nesy.cli.tables import add_plot, add_table, table_settings
+from nesy.cli.options import Answer, add_sweep, keywords, whole_numbers
+from nesy.cli.tables import add_plot, add_table
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -41,23 +40,21 @@ def configure(parser: ArgumentParser) -> None:
     add_table(parser, "passes at every size, in place of --steps (default: the recipe's)")
 
 
-def run(options: Namespace) -> str:
+def run(options: Namespace) -> Answer:
     from nesy.starvation import Summary, starve
 
-    names = ("sizes", "share", "selection", "start", "recipe", "data", "steps")
-    rest = ("weight_decay", "test_size", "seeds", "jobs", "cluster", "out")
     csv = str(Path(options.out) / "runs.csv")
     if options.plot:
         from nesy.plots import saving, selection_curves, size_curves
 
         saving.check(options.plot, options.data, Path(options.task))
-    runs = starve(options.task, **given(options, *names, *rest), **table_settings(options))
+    runs = starve(**keywords(options, "plot"))
     summary = Summary.of(runs)
     if options.plot:
         saving.save((selection_curves if runs[0].groups else size_curves)(runs), options.plot)
     if options.json:
         rows = [run.summary() for run in runs]
-        return json.dumps({"runs": len(runs), "csv": csv, "cells": summary.to_rows(), "rows": rows})
+        return {"runs": len(runs), "csv": csv, "cells": summary.to_rows(), "rows": rows}
     return f"{summary!r}\n\nEvery run is in {csv}."
 
 

@@ -1,10 +1,9 @@
 """Record a study that goes beyond the paper. Run it again to resume."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from nesy.cli.options import WHERE, add_device, add_workers, given
+from nesy.cli.options import WHERE, Answer, add_device, add_workers, given
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -24,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     add_device(parser)
 
 
-def run(options: Namespace) -> str:
+def run(options: Namespace) -> Answer:
     from nesy.experiments import Comparison, study
     from nesy.runs.writing import write_csv
     from nesy.training import sweep
@@ -35,9 +34,7 @@ def run(options: Namespace) -> str:
     table = Comparison.of(runs)
     write_csv(out / "table.csv", table.to_rows())
     if options.json:
-        return json.dumps(
-            {"runs": len(runs), "csv": str(out / "runs.csv"), "rows": table.to_rows()}
-        )
+        return {"runs": len(runs), "csv": str(out / "runs.csv"), "rows": table.to_rows()}
     return (
         f"{table!r}\n\nThis table is in {out / 'table.csv'}, and every run in runs.csv beside it."
     )

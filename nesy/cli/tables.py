@@ -1,11 +1,9 @@
 """Options of the commands that read a table with a label and a cue."""
 
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
-from typing import Any
 
-from nesy.cli.options import add_device, add_rows, given
-from nesy.cli.settings import named_code
+from nesy.cli.options import add_device, add_rows
 
 
 def add_table(parser: ArgumentParser, epochs: str) -> None:
@@ -35,14 +33,6 @@ def add_table(parser: ArgumentParser, epochs: str) -> None:
     add("--epochs", type=int, metavar="N", help=epochs)
     add("--lr", type=float, metavar="X", help="the learning rate")
     add_device(parser)
-
-
-def table_settings(options: Namespace) -> dict[str, Any]:
-    """Those of `add_table`'s options that the user set."""
-    names = ["label", "cue", "threshold", "split", "unit", "input", "features", "image_size"]
-    names += ["finetune", "epochs", "lr", "device"]
-    code = {name: named_code(text) for name, text in given(options, "encoder", "model").items()}
-    return given(options, *names) | code
 
 
 def add_plot(parser: ArgumentParser) -> None:

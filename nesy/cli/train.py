@@ -4,8 +4,15 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from nesy.cli.advice import after_training, with_advice
-from nesy.cli.options import add_device, add_program, given, program_files, program_from
-from nesy.cli.settings import add_settings, settings_from
+from nesy.cli.options import (
+    Answer,
+    add_device,
+    add_program,
+    keywords,
+    program_files,
+    program_from,
+)
+from nesy.cli.settings import add_settings
 from nesy.settings import SETTINGS
 
 _USUAL = ("model", "seed", "concept_labels", "data")
@@ -33,14 +40,14 @@ def configure(parser: ArgumentParser) -> None:
             add_settings(groups[setting.group], name)
 
 
-def run(options: Namespace) -> str:
+def run(options: Namespace) -> Answer:
     program = program_from(options, needs_label=not options.learned)
     from nesy.runs.writing import make_room
     from nesy.tables.table import Table
     from nesy.training import train
     from nesy.training.sources import as_source, images_of
 
-    settings = settings_from(options)
+    settings = keywords(options, "save")
     if options.data:
         settings["data"] = as_source(program, options.data, settings)
     elif options.support:
@@ -49,7 +56,7 @@ def run(options: Namespace) -> str:
         images = images_of(program, options.images or settings.get("data"), settings)
         tables = getattr(settings.get("data"), "files", None)
         make_room(options.save, program_files(options), options.data, tables, images)
-    result = train(program, **settings, **given(options, "images", "device", "recipe"))
+    result = train(program, **settings)
     saved = options.save and str(result.save(options.save))
     advice = after_training(options, result, isinstance(settings.get("data"), Table))
     if options.json:

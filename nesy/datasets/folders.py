@@ -4,15 +4,16 @@ import os
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
 import torch
 
 from nesy.datasets.images import SIDE, load_images
-from nesy.datasets.splits import Splits
+from nesy.datasets.splits import Splits, generated
 from nesy.datasets.streamed import first_copies
-from nesy.datasets.tuples import ImageTuples, labelled, seen_worlds, with_drawn_labels
+from nesy.datasets.tuples import ImageTuples, labelled
 from nesy.errors import NesyError, check_whole
 from nesy.logic import Program
 from nesy.logic.spelling import as_integer, value_names
@@ -77,17 +78,14 @@ def image_folder(
         kept = {p: [i for i in piles[p] if held[i] == (split == "test")] for p in piles}
         decks = {pile: _shuffled(indices, rng) for pile, indices in kept.items()}
         count = max(LEAST_EXAMPLES[split], sum(map(len, kept.values())) // len(homes))
-        worlds = list(islice(seen_worlds(seen, rng), count))
+        worlds = list(islice(seen.support.draws(rng), count))
         indices = [
             [next(decks[values[h][v]]) for h, v in zip(homes, w, strict=True)] for w in worlds
         ]
         return labelled(program, pool, torch.tensor(indices), torch.tensor(worlds))
 
-    train, test = draw(program, "train"), draw(program, "test")
-    partial = program.partial
-    unseen = draw(program.on_unseen_worlds(), "test") if partial else None
     name = f"{root.resolve().name}, {len(held):,} images"
-    return Splits(with_drawn_labels(program, train, seed), test, unseen, name, (*notes,), scales)
+    return replace(generated(draw, program, seed, name), notes=tuple(notes), scales=scales)
 
 
 def _in_two_classes(classes: list[dict[int, Path]]) -> list[str]:
@@ -123,9 +121,8 @@ def _by_value(home: Path, count: int) -> tuple[list[Path], list[str]]:
     if all(len(found) == 1 for found in numbered.values()):
         chosen = [found[0] for found in numbered.values()]
         spare = ", ".join(folder.name for folder in folders if folder not in chosen)
-        return chosen, [f"No value has these subfolders, so they were skipped: {spare}."] * bool(
-            spare
-        )
+        note = f"No value has these subfolders, so they were skipped: {spare}."
+        return chosen, [note] if spare else []
     words = not any(folder.name.isdecimal() for folder in folders)
     splits = {"train", "test"} <= {folder.name.casefold() for folder in folders}
     if len(folders) == count and words and not splits:

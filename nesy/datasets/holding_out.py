@@ -1,17 +1,22 @@
 """Splitting a user's own examples, so that no copy or unit is on two sides."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
+from nesy.datasets.packed import Packed
 from nesy.datasets.splits import Splits
-from nesy.datasets.ties import ties_of
+from nesy.datasets.streamed import Pool
 from nesy.datasets.tuples import ImageTuples
 from nesy.errors import NesyError
 from nesy.logic import Program
+from nesy.tables.copies import ties_among
 from nesy.tables.sides import TEST, TRAIN, VALIDATION
 from nesy.tables.splitting import HELD_OUT, LEFT_OUT, Split, divide
+from nesy.tables.table import Array
 
 
 def own_examples(program: Program, examples: ImageTuples, name: str, rows: Split) -> Splits:
@@ -59,3 +64,23 @@ def held_out(data: Splits, most: int | None) -> tuple[ImageTuples, ImageTuples, 
     kept = train.take(torch.from_numpy(rows.sides == TRAIN))
     held = train.take(torch.from_numpy(rows.sides == TEST))
     return kept, held, rows.notes
+
+
+def ties_of(examples: ImageTuples) -> Array:
+    return copies_in(examples.pool, examples.indices)
+
+
+def copies_in(pool: Pool, indices: Tensor) -> Array:
+    """Ties, as `splitting` takes them. Equal inputs must have one index in the pool."""
+    parts: list[Any] = [pool] * indices.shape[1]
+    starts = [0] * indices.shape[1]
+    if isinstance(pool, Packed):
+        parts = [pool.parts[part] for part in pool.part_of]
+        starts = pool.starts.tolist()
+    return ties_among(list(map(_comparable, parts)), starts, indices.numpy())
+
+
+def _comparable(part: Any) -> Any:
+    if isinstance(part, Tensor) and part.ndim == 2:
+        return part.numpy()
+    return part if isinstance(part, tuple) else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -95,9 +96,13 @@ class Splits:
 
 def digit_splits(program: Program, *, seed: int = 0, balance: bool = False) -> Splits:
     """MNIST's own two splits. A partial support also gets a test on the other worlds."""
-    train, test = (
-        digit_tuples(program, split, seed=seed, balance=balance) for split in ("train", "test")
-    )
-    partial = program.partial
-    unseen = digit_tuples(program.on_unseen_worlds(), "test", seed=seed) if partial else None
-    return Splits(with_drawn_labels(program, train, seed), test, unseen, "MNIST")
+    return generated(partial(digit_tuples, seed=seed), program, seed, "MNIST", balance=balance)
+
+
+def generated(
+    draw: Callable[..., ImageTuples], program: Program, seed: int, name: str, **of_seen: Any
+) -> Splits:
+    """From `draw(program, split)`. `of_seen` are its keywords for all but the unseen worlds."""
+    train, test = (draw(program, split, **of_seen) for split in ("train", "test"))
+    unseen = draw(program.on_unseen_worlds(), "test") if program.partial else None
+    return Splits(with_drawn_labels(program, train, seed), test, unseen, name)

@@ -2,6 +2,7 @@
 
 import math
 import random
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -9,15 +10,13 @@ import torch
 
 from nesy.datasets.mnist import mnist
 from nesy.datasets.renderers import Painter, painter
-from nesy.datasets.splits import Splits, digit_splits
+from nesy.datasets.splits import Splits, digit_splits, generated
 from nesy.datasets.tuples import (
     ImageTuples,
     balanced_worlds,
     check_digits,
     digit_tuples,
     labelled,
-    seen_worlds,
-    with_drawn_labels,
 )
 from nesy.errors import check_whole
 from nesy.logic import Program
@@ -35,11 +34,8 @@ def drawn_splits(program: Program, *, seed: int = 0, balance: bool = False) -> S
     """
     if not program.has_scenes:
         return digit_splits(program, seed=seed, balance=balance)
-    train, test = (drawn_tuples(program, split, seed=seed, balance=balance) for split in EXAMPLES)
-    partial = program.partial
-    unseen = drawn_tuples(program.on_unseen_worlds(), "test", seed=seed) if partial else None
-    train = with_drawn_labels(program, train, seed)
-    return Splits(train, test, unseen, "drawn scenes" if _painters(program) else "scenes of MNIST")
+    name = "drawn scenes" if _painters(program) else "scenes of MNIST"
+    return generated(partial(drawn_tuples, seed=seed), program, seed, name, balance=balance)
 
 
 def drawn_tuples(
@@ -55,7 +51,8 @@ def drawn_tuples(
         digits = digit_tuples(program, split, seed=seed, balance=balance).take(slice(count))
         return _side_by_side(program, split, digits) if program.has_scenes else digits
     check_whole("the seed", seed, 0)
-    draws = (balanced_worlds if balance else seen_worlds)(program, random.Random(f"{split} {seed}"))
+    rng = random.Random(f"{split} {seed}")
+    draws = balanced_worlds(program, rng) if balance else program.support.draws(rng)
     worlds = list(islice(draws, EXAMPLES[split]))[:count]
     rng = random.Random(f"{split} {seed} {program.support_size} pictures")
     inputs = list(zip(painters, program.inputs.values(), strict=True))

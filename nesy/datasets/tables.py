@@ -8,11 +8,10 @@ import numpy as np
 import torch
 
 from nesy.datasets.checks import answers_of
-from nesy.datasets.holding_out import own_examples
+from nesy.datasets.holding_out import own_examples, ties_of
 from nesy.datasets.images import SIDE
 from nesy.datasets.splits import Splits
 from nesy.datasets.table_inputs import inputs_digest, read_inputs
-from nesy.datasets.ties import ties_of
 from nesy.datasets.tuples import ImageTuples
 from nesy.distributions.circuit import circuit
 from nesy.logic import Program

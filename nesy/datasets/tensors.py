@@ -10,11 +10,10 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, IterableDataset
 
 from nesy.datasets.checks import check_indices, check_labels
-from nesy.datasets.holding_out import own_examples
+from nesy.datasets.holding_out import own_examples, ties_of
 from nesy.datasets.layouts import EITHER_AXIS, for_shape, is_ambiguous, with_inputs_axis
 from nesy.datasets.splits import Splits
 from nesy.datasets.streamed import Pool, Streamed, as_rows, digests, first_copies
-from nesy.datasets.ties import ties_of
 from nesy.datasets.tuples import ImageTuples
 from nesy.distributions import Factorised
 from nesy.errors import NesyError

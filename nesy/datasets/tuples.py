@@ -106,7 +106,7 @@ def digit_tuples(
     elif len(set(program.sizes)) == 1 and not program.partial:
         indices = torch.tensor(usable[: len(usable) // width * width]).view(-1, width)
     else:
-        indices = deal(seen_worlds(program, rng), usable, digits)
+        indices = deal(program.support.draws(rng), usable, digits)
     return labelled(program, pool, indices, digits[indices])
 
 
@@ -132,23 +132,15 @@ def check_digits(program: Program) -> None:
             raise NesyError(f"{name} has {size} values, but MNIST has only {DIGITS} digits")
 
 
-def seen_worlds(program: Program, rng: random.Random) -> Iterator[World]:
-    """Uniform draws from the support, without end."""
-    completions = program.support.completions(bool)
-    while True:
-        yield program.support.world_at(rng.randrange(program.support_size), completions)
-
-
 def balanced_worlds(program: Program, rng: random.Random) -> Iterator[World]:
     """Draws of a seen label, and then of one of its worlds, without end."""
     diagram = program.seen_diagram if program.partial else program.compact
     order = sorted(program.order) if program.partial else program.order
     if len(program.seen_labels) * diagram.edges > limits.BALANCED_EDGES:
         raise LimitError(f"{program.name} is past the limit of labels and edges for balancing")
-    ways = [diagram.completions(partial(operator.eq, label)) for label in program.seen_labels]
+    ways = [diagram.draws(rng, partial(operator.eq, label)) for label in program.seen_labels]
     while True:
-        completions = rng.choice(ways)
-        values = diagram.world_at(rng.randrange(completions[0][0]), completions)
+        values = next(rng.choice(ways))
         yield tuple(value for _, value in sorted(zip(order, values, strict=True)))
 
 

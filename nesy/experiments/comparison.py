@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any
 
 from nesy.errors import NesyError, check_choice
@@ -61,11 +62,11 @@ class Row:
         return [] if None in values else values
 
     def mean(self, column: str) -> float | None:
-        return seeds.OverSeeds.of(values).mean if (values := self.values(column)) else None
+        return fmean(values) if (values := self.values(column)) else None
 
     def sd(self, column: str) -> float | None:
         """The sample standard deviation."""
-        return seeds.OverSeeds.of(values).sd if (values := self.values(column)) else None
+        return seeds.Estimate.of(values).sd if (values := self.values(column)) else None
 
     def text(self, column: str) -> str:
         """The mean ± the deviation, with fractions in percent."""

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean, stdev
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from nesy.errors import NesyError
 
@@ -16,28 +16,6 @@ if TYPE_CHECKING:
     from nesy.training import Run
 
 R = TypeVar("R")
-
-
-class OverSeeds(NamedTuple):
-    """One figure of one recipe."""
-
-    seeds: int
-    mean: float
-    sd: float | None
-    """The sample standard deviation, which one seed does not have."""
-
-    @classmethod
-    def of(cls, values: Sequence[float]) -> OverSeeds:
-        return cls(len(values), fmean(values), stdev(values) if len(values) > 1 else None)
-
-    @property
-    def margin(self) -> float | None:
-        """Half the width of the mean's 95% t interval."""
-        from scipy.special import stdtrit
-
-        if self.sd is None:
-            return None
-        return float(stdtrit(self.seeds - 1, 0.975)) * self.sd / math.sqrt(self.seeds)
 
 
 @dataclass(frozen=True)
@@ -54,13 +32,14 @@ class Estimate:
 
     @classmethod
     def of(cls, values: Sequence[float]) -> Estimate:
-        if any(map(math.isnan, values)):
-            return cls(math.nan, None, None)
-        found = OverSeeds.of(values)
-        mean, margin = found.mean, found.margin
-        if margin is None:
+        mean = fmean(values)
+        if len(values) < 2 or math.isnan(mean):
             return cls(mean, None, None)
-        return cls(mean, mean - margin, mean + margin, found.sd)
+        from scipy.special import stdtrit
+
+        sd = stdev(values)
+        margin = float(stdtrit(len(values) - 1, 0.975)) * sd / math.sqrt(len(values))
+        return cls(mean, mean - margin, mean + margin, sd)
 
     def __str__(self) -> str:
         if math.isnan(self.mean):

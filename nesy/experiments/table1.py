@@ -137,10 +137,13 @@ def _entries(rows: dict[Cell, list[Run]]) -> Iterator[Entry]:
     for cell, runs in rows.items():
         paper = in_paper(cell, runs)
         for metric, (column, best) in columns.items():
+            estimate = seeds.Estimate.of(column[cell])
             yield Entry(
                 *cell,
                 metric,
-                *seeds.OverSeeds.of(column[cell]),
+                seeds=len(runs),
+                mean=estimate.mean,
+                sd=estimate.sd,
                 best=cell in (best or ()),
                 paper_mean=paper.get(metric),
                 paper_sd=paper.get(f"{metric}_sd"),

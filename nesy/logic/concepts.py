@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
 from numbers import Integral
+from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 from nesy.errors import LimitError, NesyError, check_choice, check_whole, did_you_mean
@@ -115,6 +116,13 @@ def natural_order(names: Iterable[str]) -> list[str]:
         return [(len(part) if i % 2 else 0, part) for i, part in enumerate(digits)], name
 
     return sorted(set(names), key=key)
+
+
+def default_names(count: int) -> list[str]:
+    """For concepts that a file does not name."""
+    if count > limits.CONCEPTS:
+        raise LimitError(f"{count:,} concepts are past the limit of {limits.CONCEPTS}")
+    return list(ascii_lowercase[:count]) if count <= 26 else [f"x{i + 1}" for i in range(count)]
 
 
 def declare(

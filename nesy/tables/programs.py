@@ -6,9 +6,8 @@ from typing import Any
 from nesy.errors import NesyError
 from nesy.logic import limits
 from nesy.logic.concepts import ConceptList, declare
-from nesy.logic.labels import NO_ANSWER
 from nesy.logic.language.rules import constraint_lines
-from nesy.logic.sources import Compiled, from_rules, where_answered
+from nesy.logic.sources import Compiled, from_rules
 from nesy.logic.spelling import value_names
 from nesy.tables.files import THROUGH_PANDAS, read_text, suffix_of
 from nesy.tables.formats.dimacs import is_dimacs, read_dimacs
@@ -25,22 +24,16 @@ def read_program(
         return from_table(path, listed, values)
     text = read_text(path, limits.FILE_CHARACTERS)
     if is_prolog(path, text, query):
-        read = read_prolog(path, text, query, listed, values)
-        text = f"{path.name}, with the query {read.query}"
-        compiled = Compiled(path.name, text, read.concepts, read.beta, notes=read.notes)
-        return where_answered(compiled, read.beta, NO_ANSWER, "query")
+        return read_prolog(path, text, query, listed, values)
     check_readable(path, suffix, text)
     if query is not None:
         raise NesyError(f"a query is only for a ProbLog file, and {path} is not one")
     if suffix == ".nesy":
         return from_rules(text, listed, values)._replace(name=path.name)
     if is_dimacs(path, text):
-        clauses, notes = read_dimacs(path, text, listed, values)
-        return Compiled(path.name, path.name, clauses.concepts, clauses, None, notes, True)
+        return read_dimacs(path, text, listed, values)
     if is_task(path, text):
-        task = read_task(path, text, listed, values)
-        compiled = from_rules(task.rules, task.concepts, None)
-        return compiled._replace(name=path.name, support=task.support, notes=task.notes)
+        return read_task(path, text, listed, values)
     try:
         return from_table(path, listed, values, text)
     except NesyError:

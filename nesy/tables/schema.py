@@ -124,6 +124,13 @@ class Schema:
                 self.table.column(*aliases)
         raise self.table.lacks("column 'label'. Rename one, or name it with --label")
 
+    def require_truths(self, program: Program) -> None:
+        for name, column in zip(program.names, self.truths, strict=True):
+            if column is None:
+                raise self.table.lacks(
+                    f"column {name!r} or '{name}_true', with the true values of {name}"
+                )
+
     @property
     def roles(self) -> dict[str, list[str]]:
         """The columns that are read, by what they are read as."""

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
-from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
 
-from nesy.errors import LimitError, NesyError
+from nesy.errors import NesyError
 from nesy.logic import limits
-from nesy.logic.concepts import Concept, ConceptList, declare, describe, with_sizes
+from nesy.logic.concepts import Concept, ConceptList, declare, default_names, describe, with_sizes
 from nesy.logic.diagrams.diagram import Builder
 from nesy.logic.sources import Compiled, Origin
 from nesy.logic.spelling import as_integer, unpack
@@ -177,9 +176,9 @@ def _concept_columns(
     if len(columns) == 1 and not (names and all(map(table.find, names))):
         widths = [len(unpack(cell)) for cell in table.spellings(columns[0])]
         if min(widths) > 1:
-            return names or _default_names(widths[0]), columns
+            return names or default_names(widths[0]), columns
     if table.header_line is None:
-        return names or _default_names(len(columns)), columns
+        return names or default_names(len(columns)), columns
     if names:
         return names, [table.column(name) for name in names]
     if any(column.endswith(" ") or column.startswith("column ") for column in columns):
@@ -207,9 +206,3 @@ def _label_column(table: Table, names: list[str]) -> str:
     if not free or (table.header_line and (is_unclear or free[-1].startswith("column "))):
         raise table.header_fault("name one column 'label', beside the concepts")
     return free[-1]
-
-
-def _default_names(count: int) -> list[str]:
-    if count > limits.CONCEPTS:
-        raise LimitError(f"{count:,} concepts are past the limit of {limits.CONCEPTS}")
-    return list(ascii_lowercase[:count]) if count <= 26 else [f"x{i + 1}" for i in range(count)]

@@ -21,7 +21,7 @@ from nesy.tables.probabilities import heading
 from nesy.tables.schema import Choices, Schema
 from nesy.training.classifiers import Classifier
 from nesy.training.encoders import from_design
-from nesy.training.new_examples import carried, new_examples
+from nesy.training.new_examples import as_in_training, carried, new_examples
 from nesy.training.saving import AboutClassifier, write_model
 
 if TYPE_CHECKING:
@@ -91,13 +91,7 @@ class ClassPredictor:
     def predict(self, inputs: Any, *, progress: bool = False) -> ClassPredictions:
         """The classes of a table's rows, or of a list of paths, texts or lists of features."""
         schema = self.read(inputs)
-        channels, *size = self.about.shape if self.about.kind == "images" else (1, 1, 1)
-        how: dict[str, Any] = {
-            "size": tuple(size),
-            "channels": channels,
-            "scales": self.about.scales,
-            "interpolation": getattr(self.about.design, "interpolation", "bilinear"),
-        }
+        how = as_in_training(self.about.shape, self.about.scales, [self.classifier.pretrained])
         images, indices = read_inputs(schema.table, schema.inputs, progress=progress, **how)
         part = only_part(images.pixels)
         device = next(self.model.parameters()).device

@@ -103,10 +103,8 @@ def estimate(
     check_listable(program.sizes, "a table of p(y|c)")
     schema = Schema.infer(table, program, Choices(label, features=features, split=split, unit=unit))
     schema.require_label(program)
+    schema.require_truths(program)
     table = schema.table
-    for name, column in zip(program.names, schema.truths, strict=True):
-        if column is None:
-            raise table.lacks(f"column {name!r} or '{name}_true', with the true values of {name}")
     declared = program.labels if program.has_rule else ()
     is_in_parts = len(schema.label) > 1
     program = program.with_labels(
@@ -158,8 +156,8 @@ def _copies(program: Program, schema: Schema, features: str | None) -> Array | N
         inputs = schema.finder.of_program(program, features)[1]
         if all(kind == "features" for kind, _ in inputs):
             return ties_of_features([read_features(table, columns) for _, columns in inputs])
+        from nesy.datasets.holding_out import copies_in
         from nesy.datasets.table_inputs import read_inputs  # Only images and texts load torch.
-        from nesy.datasets.ties import copies_in
 
         images, indices = read_inputs(table, inputs)
         return copies_in(images.pixels, indices)

@@ -29,7 +29,7 @@ from nesy.training.networks import network
 from nesy.training.parts import UNKNOWN
 from nesy.training.predictor import Predictor
 from nesy.training.resolving import resolve
-from nesy.training.saving import About, AboutClassifier, read_model
+from nesy.training.saving import About, AboutClassifier, as_trained, read_model
 
 
 def load_model(
@@ -62,17 +62,7 @@ def load_model(
     with _fitting(path), repeatable(0, torch.device("cpu")):
         built = _untrained(config, about, weights)
         built.load_state_dict(weights)
-    return Predictor(
-        built.to(target).eval(),
-        config,
-        about.shape,
-        about.tokens,
-        about.scales,
-        about.features,
-        about.scales_arrays,
-        about.media,
-        about.held_out,
-    )
+    return Predictor(built.to(target).eval(), **as_trained(replace(about, config=config)))
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Examples for a trained model, from a table or typed out, as the schema of a table."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from nesy.datasets.depth import Scales
 from nesy.datasets.splits import HeldOut
 from nesy.datasets.streamed import Pool
 from nesy.datasets.table_inputs import inputs_digest
 from nesy.errors import NesyError
 from nesy.logic import Program
+from nesy.models.pretrained import interpolation_for
 from nesy.tables.inputs import Input, column_names_of
 from nesy.tables.reading import from_frame, read_table
 from nesy.tables.schema import Choices, Schema
@@ -53,6 +55,15 @@ def new_examples(
     for (kind, own), names in zip(trained_on, usual, strict=True):
         inputs.append(schema.finder.like([*own, *names], kind, own))
     return schema.with_inputs(inputs)
+
+
+def as_in_training(
+    shape: Sequence[int], scales: Scales | None, encoders: Iterable[Any]
+) -> dict[str, Any]:
+    """How to load image files for a model whose inputs have this shape."""
+    channels, *size = shape if len(shape) == 3 else (1, 1, 1)
+    resizing = {"size": tuple(size), "interpolation": interpolation_for(encoders)}
+    return {"channels": channels, "scales": scales, **resizing}
 
 
 def carried(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,10 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from nesy.datasets.arrays import inputs_of, is_archive, read_arrays
-from nesy.datasets.depth import Scales
 from nesy.datasets.images import Images
-from nesy.datasets.packed import Medium, Packed, pack
-from nesy.datasets.splits import HeldOut
+from nesy.datasets.packed import Packed, pack
 from nesy.datasets.table_inputs import read_inputs
 from nesy.datasets.tuples import scaled
 from nesy.errors import NesyError
@@ -24,7 +22,7 @@ from nesy.metrics.conformal import ConceptSets
 from nesy.metrics.model_outputs import Readings
 from nesy.models import Backbone
 from nesy.models.lenet import check_pixels
-from nesy.models.pretrained import Frozen, interpolation_for
+from nesy.models.pretrained import Frozen
 from nesy.models.tempered import Tempered
 from nesy.models.unpacking import Unpacking
 from nesy.runs.devices import repeatable
@@ -32,34 +30,18 @@ from nesy.runs.writing import Folder
 from nesy.tables.inputs import Input
 from nesy.tables.schema import Choices, Schema
 from nesy.tables.values import read_worlds
-from nesy.training.config import Config
 from nesy.training.freezing import cut_texts, packed_features
-from nesy.training.new_examples import carried, new_examples
-from nesy.training.saving import About, write_model
+from nesy.training.new_examples import as_in_training, carried, new_examples
+from nesy.training.saving import About, Trained, as_trained, write_model
 from nesy.training.scoring import of_method
 from nesy.training.trajectory import PROBE
 
 
 @dataclass(frozen=True, eq=False)
-class Predictor:
+class Predictor(Trained):
     """Get one from `run.predictor` or `nesy.load_model`."""
 
     model: nn.Module
-    config: Config
-    shape: tuple[int, ...]
-    """Of one input."""
-    tokens: bool = False
-    """Whether inputs are whole numbers, as for an embedding."""
-    scales: Scales | None = field(default_factory=dict)
-    """Which values were black and white in its training images, if those had more than 8 bits.
-    None for a file that does not say, whose images each go by their own type."""
-    features: tuple[tuple[str, ...], ...] = ()
-    """For each input, the columns of a table that it was trained on."""
-    scales_arrays: bool = True
-    """False for a model that learned an .npz's grey images, one array an input, from 0 to 255."""
-    media: tuple[Medium, ...] = ()
-    """What each input is, where they are texts or of several kinds."""
-    held_out: HeldOut | None = None
 
     @property
     def inputs(self) -> list[Input]:
@@ -141,12 +123,9 @@ class Predictor:
 
     def _sets(self, table: Any, coverage: float, split: str | None, progress: bool) -> ConceptSets:
         schema = self.read(table, split)
+        schema.require_truths(self.config.program)
         concepts = self.config.program.concepts
         worlds = torch.from_numpy(read_worlds(schema.table, schema.truths, concepts))
-        if missing := [c.name for c, true in zip(concepts, schema.truths, strict=True) if not true]:
-            raise schema.table.lacks(
-                f"column '{missing[0]}_true', with the true values of {missing[0]}"
-            )
         readings = self.predict(schema, progress=progress)
         if sides := readings.carried.get("split"):
             worlds[torch.tensor([side == "train" for side in sides])] = UNKNOWN
@@ -172,16 +151,9 @@ class Predictor:
         path, model = Path(path).expanduser(), self.model
         encoders = self.config.input_encoders
         about = About(
-            config=self.config,
-            shape=(*self.shape,),
-            tokens=self.tokens,
+            **as_trained(self),
             mixture=self.config.procedure.state(of_method(model)),
-            scales=None if self.scales is None else dict(self.scales),
-            features=self.features,
             backbone=self.config.backbone.design if self.config.backbone else None,
-            scales_arrays=self.scales_arrays,
-            media=self.media,
-            held_out=self.held_out,
             encoders=encoders.designs if encoders else (),
             temperature=self._temperature,
         )
@@ -189,16 +161,10 @@ class Predictor:
         return path
 
     def _table(self, schema: Schema, progress: bool) -> tuple[Images, Tensor]:
-        shapes = [medium.shape for medium in self.media if medium.kind == "images"]
-        channels, *size = shapes[0] if shapes else self.shape if len(self.shape) == 3 else (1, 1, 1)
-        how: dict[str, Any] = {
-            "size": tuple(size),
-            "channels": channels,
-            "scales": self.scales,
-            "interpolation": interpolation_for(self.model.modules()),
-            "progress": progress,
-        }
-        return read_inputs(schema.table, schema.inputs, packed=bool(self.media), **how)
+        shapes = (medium.shape for medium in self.media if medium.kind == "images")
+        how = as_in_training(next(shapes, self.shape), self.scales, self.model.modules())
+        packed = bool(self.media)
+        return read_inputs(schema.table, schema.inputs, packed=packed, progress=progress, **how)
 
     def _archive(self, path: Path) -> Tensor:
         inputs = inputs_of(self.config.program, path, arrays := read_arrays(path))

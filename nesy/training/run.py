@@ -90,17 +90,15 @@ class Run:
         if self.model is None:
             raise NesyError("a stored record has no weights: use a run from nesy.train")
         inputs = self.data.train[0].images
-        tokens = not inputs.is_floating_point()
-        scales, features = self.data.scales, self.data.features
-        media = getattr(self.data.train.pool, "media", ())
         return Predictor(
             self.model,
-            self.config,
-            inputs.shape[1:],
-            tokens,
-            scales,
-            features,
-            media=media,
+            config=self.config,
+            shape=tuple(inputs.shape[1:]),
+            tokens=not inputs.is_floating_point(),
+            scales=dict(self.data.scales),
+            features=self.data.features,
+            scales_arrays=True,
+            media=getattr(self.data.train.pool, "media", ()),
             held_out=self.data.held_out,
         )
 

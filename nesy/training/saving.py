@@ -27,23 +27,36 @@ FORMAT = 1
 _KEY = "nesy-shortcuts"
 
 
-@dataclass(frozen=True)
-class About:
-    """The file's metadata. A file may lack the keys that have a default."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Trained:
+    """What a model was trained with and on. A file may lack the keys that have a default."""
 
     config: StoredConfig
     shape: tuple[PositiveInt, ...]
+    """Of one input."""
     tokens: bool
+    """Whether inputs are whole numbers, as for an embedding."""
+    scales: dict[str, tuple[float, float]] | None = None
+    """Which values were black and white in its training images, if those had more than 8 bits.
+    None for a file that does not say, whose images each go by their own type."""
+    features: tuple[tuple[str, ...], ...] = ()
+    """For each input, the columns of a table that it was trained on."""
+    scales_arrays: bool = False
+    """False for a model that learned an .npz's grey images, one array an input, from 0 to 255."""
+    media: tuple[Medium, ...] = ()
+    """What each input is, where they are texts or of several kinds."""
+    held_out: HeldOut | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class About(Trained):
+    """The file's metadata."""
+
     mixture: dict[str, Any] | None = None
     """The method's state."""
-    scales: dict[str, tuple[float, float]] | None = None
-    features: tuple[tuple[str, ...], ...] = ()
     backbone: Design | None = None
-    scales_arrays: bool = False
-    media: tuple[Medium, ...] = ()
     encoders: tuple[Design | TextDesign | str | None, ...] = ()
     """Where each input has its own: a pretrained one's design, our name, or None for the user's."""
-    held_out: HeldOut | None = None
     temperature: PositiveFloat | None = None
 
 
@@ -63,6 +76,11 @@ class AboutClassifier:
     """Which of `model` and `encoder` were the user's own code."""
     held_out: HeldOut | None
     design: Design | TextDesign | None = None
+
+
+def as_trained(source: Trained) -> dict[str, Any]:
+    """The fields that a predictor and its file share."""
+    return {name: getattr(source, name) for name in Trained.__annotations__}
 
 
 def write_model(path: Path, about: About | AboutClassifier, state: Mapping[str, Tensor]) -> None:

@@ -1,5 +1,4 @@
 import itertools
-import json
 import os
 import shutil
 import signal
@@ -58,7 +57,7 @@ def test_no_image_is_written_over(cli, shapes, tmp_path):
 
 
 def test_json_has_null_for_what_is_not_a_number(cli, monkeypatch):
-    answer = json.dumps({"nll": float("inf"), "ece": float("nan"), "name": "NaN"})
+    answer = {"nll": float("inf"), "ece": float("nan"), "name": "NaN"}
     monkeypatch.setattr("nesy.cli.census.run", lambda _: answer)
     assert cli("census", "--json")[1] == '{"nll": null, "ece": null, "name": "NaN"}\n'
 

@@ -119,9 +119,7 @@ class _Judge:
         """Confusion sets can be too large to list, but a few members are enough for a "no"."""
         remappings, program, rng = self.remappings, self.program, random.Random(0)
         drawn = [remappings.at(rng.randrange(remappings.count)) for _ in range(12)]
-        completions = program.support.completions(bool)
-        ranks = [0, *(rng.randrange(program.support_size) for _ in range(12))]
-        for world in (program.support.world_at(rank, completions) for rank in ranks):
+        for world in [next(program.support.worlds()), *islice(program.support.draws(rng), 12)]:
             images = {remapping.apply(world) for remapping in drawn}
             images.update([world] * remappings.has_identity)
             self._check_spread(world, images)

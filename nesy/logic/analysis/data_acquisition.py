@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 from nesy.logic.analysis.clock import OutOfBudgetError
 from nesy.logic.analysis.hitting import greedy_hitting_set, smallest_hitting_set
@@ -130,9 +131,7 @@ class _Planner:
 
 def _unseen(program: Program) -> list[World]:
     """Every unseen world, or a sample of them where they are many."""
-    completions = program.support.completions(lambda inside: not inside)
-    total, rng = completions[0][0], random.Random(0)
-    if total <= _CANDIDATES:
-        return list(program.support.worlds(lambda inside: not inside))
-    ranks = sorted({rng.randrange(total) for _ in range(_CANDIDATES)})
-    return [program.support.world_at(rank, completions) for rank in ranks]
+    unseen = program.on_unseen_worlds().support
+    if program.world_count - program.support_size <= _CANDIDATES:
+        return list(unseen.worlds())
+    return sorted(set(islice(unseen.draws(random.Random(0)), _CANDIDATES)))

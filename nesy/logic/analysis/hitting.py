@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from nesy.logic.analysis.clock import Clock
-from nesy.logic.diagrams.bits import mask_of, members
+from nesy.logic.diagrams.bits import mask_of, members, minimal
 
 
 def greedy_hitting_set(sets: Collection[int]) -> list[int]:
@@ -19,19 +19,15 @@ def greedy_hitting_set(sets: Collection[int]) -> list[int]:
 
 def smallest_hitting_set(sets: Collection[int], clock: Clock) -> int:
     """Exact, by branch and bound."""
-    minimal: list[int] = []
-    for one in sorted(set(sets), key=lambda one: (one.bit_count(), one)):
-        clock.tick()
-        if not any(other & one == other for other in minimal):
-            minimal.append(one)
+    least = minimal(sets, clock.tick)
     # Of elements that meet the same sets, one is enough.
     meets: dict[int, int] = {}
-    for index, one in enumerate(minimal):
+    for index, one in enumerate(least):
         for element in members(one):
             meets[element] = meets.get(element, 0) | 1 << index
     useful = mask_of({meets[element]: element for element in sorted(meets, reverse=True)}.values())
-    minimal = [one & useful for one in minimal]
-    best = mask_of(greedy_hitting_set(minimal))
+    least = [one & useful for one in least]
+    best = mask_of(greedy_hitting_set(least))
 
     def search(chosen: int, left: list[int]) -> None:
         nonlocal best
@@ -53,5 +49,5 @@ def smallest_hitting_set(sets: Collection[int], clock: Clock) -> int:
                 search(chosen | 1 << element, rest)
             excluded |= 1 << element
 
-    search(0, minimal)
+    search(0, least)
     return best

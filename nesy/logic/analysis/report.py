@@ -1,5 +1,7 @@
 """An analysis in words: for a terminal, for a notebook and as JSON."""
 
+from __future__ import annotations
+
 import math
 import operator
 import textwrap
@@ -8,14 +10,16 @@ from collections.abc import Iterable
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Context
 from html import escape
 from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nesy.errors import short
 from nesy.logic.analysis.awareness import Verdict
-from nesy.logic.analysis.findings import Findings
 from nesy.logic.analysis.remappings import FAMILIES, RemappingSet
 from nesy.logic.analysis.remappings.anywhere import Anywhere
 from nesy.logic.diagrams.diagram import World
+
+if TYPE_CHECKING:
+    from nesy.logic.analysis.analyser import Analysis
 
 _ANSWERS = {True: "Yes.", False: "No.", None: "Undecided."}
 _LISTED = 12
@@ -37,7 +41,7 @@ _TIED = (
 )
 
 
-def tally(analysis: Findings) -> str:
+def tally(analysis: Analysis) -> str:
     """The count in words: "no shortcuts", "1 shortcut" or "N shortcuts"."""
     if near := _only_near(analysis):
         example = next(near.shortcuts(), None) if near.count > 1 else None
@@ -46,7 +50,7 @@ def tally(analysis: Findings) -> str:
     return in_words(analysis.found, "joint shortcut" if analysis.learned else "shortcut")
 
 
-def _only_near(analysis: Findings) -> RemappingSet | None:
+def _only_near(analysis: Analysis) -> RemappingSet | None:
     """The remappings that keep each likeliest label, where they may be the only shortcuts."""
     near = analysis.keeping_likeliest
     if near is None or analysis.shortcuts or not analysis.exact:
@@ -73,7 +77,7 @@ def number(count: int, exact: bool = True) -> str:
     return f"{'about' if exact else 'at least'} {rounded:e}".replace("e+", " × 10^")
 
 
-def headline(analysis: Findings) -> str:
+def headline(analysis: Analysis) -> str:
     """The verdict in one sentence."""
     program, given = analysis.program, analysis.family not in FAMILIES
     start = f"{short(program.name, 70)} has {tally(analysis)}"
@@ -106,16 +110,15 @@ def headline(analysis: Findings) -> str:
     }[analysis.weakly_aware]
 
 
-def sections(analysis: Findings) -> list[tuple[str, str]]:
+def sections(analysis: Analysis) -> list[tuple[str, str]]:
     """The report below its headline, as titles and their text."""
     program, family = analysis.program, FAMILIES.get(analysis.family)
     assumed = "The remappings that you gave."
     if family:
         assumed = f"{analysis.family}: {family.allows}, as when {family.architecture}."
     labels = _counted(len(program.labels), "label")
-    worlds = (
-        f"{number(program.world_count).capitalize()} over ({_some(program.names)}), with {labels}."
-    )
+    count = number(program.world_count).capitalize()
+    worlds = f"{count} over ({_some(program.names)}), with {labels}."
     seen = number(program.support_size) if program.partial else "all"
     spelled_out = program.text != program.name and "\n" not in program.text
     rows = [("Program", short(program.text, 200))] if spelled_out else []
@@ -136,11 +139,9 @@ def sections(analysis: Findings) -> list[tuple[str, str]]:
     ]:
         rows.append(("Never seen", f"{_some(unseen)}."))
     if not analysis.exact:
-        count = (
-            f"The count is {formula} - 1, too long to write out."
-            if (formula := _formula(analysis))
-            else "The search reached its limit, so the count is a lower bound."
-        )
+        count = "The search reached its limit, so the count is a lower bound."
+        if formula := _formula(analysis):
+            count = f"The count is {formula} - 1, too long to write out."
         rows.append(("Not exact", count))
     if analysis.labels is None or not analysis.shortcuts:
         return rows
@@ -152,15 +153,13 @@ def sections(analysis: Findings) -> list[tuple[str, str]]:
         rows.append(("Or enforce", f"{_ENFORCING} That would leave {left}."))
     if family and program.partial and not analysis.enforced:
         rows.append(("What to collect", _collecting(analysis)))
-    for title, verdict in (
-        ("Weakly aware", analysis.weak),
-        ("Completely aware", analysis.complete),
-    ):
+    verdicts = {"Weakly aware": analysis.weak, "Completely aware": analysis.complete}
+    for title, verdict in verdicts.items():
         rows.append((title, f"{_ANSWERS[verdict.holds]} {verdict.reason}"))
     return rows
 
 
-def as_text(analysis: Findings) -> str:
+def as_text(analysis: Analysis) -> str:
     lines = [textwrap.fill(headline(analysis), 88), ""]
     for title, text in sections(analysis):
         lines.append(
@@ -169,7 +168,7 @@ def as_text(analysis: Findings) -> str:
     return "\n".join(lines)
 
 
-def as_html(analysis: Findings) -> str:
+def as_html(analysis: Analysis) -> str:
     rows = [(title, escape(text)) for title, text in sections(analysis)]
     if analysis.confusion_sets and analysis.shortcuts:
         sets, spell = analysis.confusion_sets.items(), analysis.program.spell
@@ -185,7 +184,7 @@ def as_html(analysis: Findings) -> str:
     )
 
 
-def as_data(analysis: Findings) -> dict[str, Any]:
+def as_data(analysis: Analysis) -> dict[str, Any]:
     program = analysis.program
     data: dict[str, Any] = {
         "verdict": headline(analysis),
@@ -240,7 +239,7 @@ def as_data(analysis: Findings) -> dict[str, Any]:
     }
 
 
-def labelling(analysis: Findings) -> str:
+def labelling(analysis: Analysis) -> str:
     plan = analysis.labels
     if plan is None:
         return ""
@@ -254,7 +253,7 @@ def labelling(analysis: Findings) -> str:
     return f"Label examples of {which}. That rules out every shortcut, {proof}.{also}"
 
 
-def _noise(analysis: Findings) -> str:
+def _noise(analysis: Analysis) -> str:
     program, coarser = analysis.program, analysis.keeping_likeliest
     rows = program.chances
     said = (
@@ -272,26 +271,23 @@ def _noise(analysis: Findings) -> str:
     )
 
 
-def _collecting(analysis: Findings) -> str:
+def _collecting(analysis: Analysis) -> str:
     plan = analysis.collect
     if plan is None:
         return "The search reached its limit before it had a plan."
     if not plan.worlds:
-        return (
-            f"No unseen world {'removes' if plan.smallest else 'was found to remove'} a shortcut."
-        )
+        removes = "removes" if plan.smallest else "was found to remove"
+        return f"No unseen world {removes} a shortcut."
     left = plan.shortcuts_left[-1]
     result = f"leave {_counted(left, 'shortcut')}" if left else "remove every shortcut"
-    proof = (
-        "No worlds do better, and no fewer do as well."
-        if plan.smallest
-        else "This is not proved smallest."
-    )
+    proof = "This is not proved smallest."
+    if plan.smallest:
+        proof = "No worlds do better, and no fewer do as well."
     worlds = _some(map(analysis.program.spell, plan.worlds))
     return f"Labelled examples of {worlds} would {result}. {proof}"
 
 
-def _formula(analysis: Findings) -> str | None:
+def _formula(analysis: Analysis) -> str | None:
     if not isinstance(analysis.found, Anywhere) or analysis.exact:
         return None
     exponents = Counter[int]()

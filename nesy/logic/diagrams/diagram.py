@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
+from random import Random
 from typing import Any
 
 from nesy.errors import LimitError
@@ -123,6 +124,12 @@ class Diagram:
             world.append(value)
             node = children[value]
         return tuple(world)
+
+    def draws(self, rng: Random, wanted: Callable[[Any], object] = bool) -> Iterator[World]:
+        """Uniform draws from the worlds whose leaf is `wanted`, without end."""
+        completions = self.completions(wanted)
+        while True:
+            yield self.world_at(rng.randrange(completions[0][0]), completions)
 
     def map(self, function: Callable[[Any], Hashable]) -> Diagram:
         """The diagram of `function` applied to this one's result."""

@@ -8,10 +8,10 @@ from typing import Any, Self, final
 import torch
 from torch import Tensor, nn
 
+from nesy.datasets.holding_out import copies_in
 from nesy.datasets.images import Images
 from nesy.datasets.packed import digests_of, only_part
 from nesy.datasets.table_inputs import inputs_digest, read_inputs
-from nesy.datasets.ties import copies_in
 from nesy.errors import NesyError
 from nesy.models.pretrained import interpolation_for
 from nesy.runs.fingerprints import Fingerprint

@@ -9,6 +9,7 @@ from nesy.errors import LimitError, NesyError
 from nesy.logic import limits
 from nesy.logic.concepts import ConceptList, declare
 from nesy.logic.diagrams.clauses import Clauses, Literals
+from nesy.logic.sources import Compiled
 from nesy.tables.files import fault
 
 _SHOW = re.compile(r"\s*c\s+(?:ind|p\s+show)\s+(-?[0-9].*)", re.IGNORECASE)
@@ -19,10 +20,8 @@ def is_dimacs(path: Path, text: str) -> bool:
     return bool(suffixes & {".cnf", ".dimacs"} or re.search(r"(?im)^[ \t]*p[ \t]+w?cnf\b", text))
 
 
-def read_dimacs(
-    path: Path, text: str, listed: ConceptList | None, values: int | None
-) -> tuple[Clauses, tuple[str, ...]]:
-    """The file's formula, and notes. Its concepts are x1, x2, ... unless `listed`."""
+def read_dimacs(path: Path, text: str, listed: ConceptList | None, values: int | None) -> Compiled:
+    """The file's formula. Its concepts are x1, x2, ... unless `listed`."""
     count, clauses, parities = _parse(path, text)
     shown: Sequence[int] = _shown(path, text, count) or range(1, count + 1)
     if len(shown) > limits.CONCEPTS:
@@ -48,7 +47,8 @@ def read_dimacs(
         "some values of the others satisfy it."
     )
     formula = Clauses(renumbered(clauses), renumbered(parities), concepts)
-    return formula, (note,) if len(shown) < count else ()
+    notes = (note,) if len(shown) < count else ()
+    return Compiled(path.name, path.name, concepts, formula, notes=notes, is_constraint=True)
 
 
 def _shown(path: Path, text: str, count: int) -> list[int]:

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 from nesy.errors import LimitError, NesyError, check_whole, did_you_mean, is_near
 from nesy.logic import limits
-from nesy.logic.concepts import DIGITS, Concept, ConceptList, declare
+from nesy.logic.concepts import DIGITS, Concept, ConceptList, declare, default_names
 from nesy.logic.diagrams.diagram import Builder, Diagram
 from nesy.logic.language.expansion import expand
 from nesy.logic.language.rules import read_rules
+from nesy.logic.sources import Compiled, from_rules
 from nesy.logic.spelling import as_integer, as_number, as_value, unpack
 from nesy.tables.files import check_decoded, fault, suffix_of
 
@@ -34,7 +34,6 @@ class Task(NamedTuple):
     rules: str
     concepts: tuple[Concept, ...] | None = None
     """Where the rules do not declare them."""
-    support: Diagram | None = None
     notes: tuple[str, ...] = ()
 
 
@@ -43,7 +42,7 @@ def is_task(path: Path, text: str) -> bool:
     return suffix_of(path) in (".yml", ".yaml") or len(keys) == 2
 
 
-def read_task(path: Path, text: str, listed: ConceptList | None, values: int | None) -> Task:
+def read_task(path: Path, text: str, listed: ConceptList | None, values: int | None) -> Compiled:
     """Its keys tell which of the generator's tasks it is."""
     fields = _load(path, text)
     try:
@@ -59,19 +58,18 @@ def read_task(path: Path, text: str, listed: ConceptList | None, values: int | N
             raise NesyError("it fixes its concepts, so give no list or number of values")
         _check_formulas(fields)
         expand(rules, rules.label, concepts)  # So that a fault in a formula names the file.
-        task = task._replace(notes=(*task.notes, *_unread(fields)))
-        if _SEEN in fields:
-            return task._replace(support=_support(fields, concepts))
+        notes = (*task.notes, *_unread(fields))
+        support = _support(fields, concepts) if _SEEN in fields else None
     except NesyError as error:
         raise type(error)(f"{path}: {error}") from None
     share = as_number(str(fields.get("prop_in_distribution", 1)))
-    if share is not None and share < 1:
-        note = (
+    if support is None and share is not None and share < 1:
+        notes += (
             f"The file keeps {share:.0%} of the worlds for training, and does not say which. "
-            "All count as seen, unless --support lists them."
+            "All count as seen, unless --support lists them.",
         )
-        return task._replace(notes=(*task.notes, note))
-    return task
+    compiled = from_rules(task.rules, task.concepts, None)
+    return compiled._replace(name=path.name, support=support, notes=notes)
 
 
 def _load(path: Path, text: str) -> dict[str, Any]:
@@ -139,7 +137,7 @@ def _digits(fields: dict[str, Any], values: int | None) -> Task:
     key = "num_digits" if "num_digits" in fields else "n_digits"
     if as_integer(str(fields.get("xor_rule", ""))):
         count = _count(fields, key)
-        symbols = [*ascii_lowercase[:count]] if count <= 26 else [f"x{i + 1}" for i in range(count)]
+        symbols = default_names(count)
         formulas = [f"Xor({', '.join(symbols)})"]
     else:
         symbols, formulas = _names(fields, "symbols"), _texts(fields, "logic")

@@ -20,7 +20,8 @@ from nesy.logic.analysis.clock import Clock, OutOfBudgetError
 from nesy.logic.analysis.layout import Layout
 from nesy.logic.analysis.remappings.maps import Remapping, WorldRemapping, from_blocks
 from nesy.logic.analysis.remappings.sets import RemappingSet
-from nesy.logic.analysis.search.merging import Partitions, bell, minimal
+from nesy.logic.analysis.search.merging import Partitions, bell
+from nesy.logic.diagrams.bits import minimal
 from nesy.logic.diagrams.diagram import TooLargeError, World
 from nesy.logic.program import Program
 
@@ -160,11 +161,12 @@ class ValueMerges(Merges):
             if depth == len(alike):
                 return [0] if nodes[0] != nodes[1] else []
             kind = self.layout.kinds[depth]
-            return minimal(
+            clauses = (
                 clause | bits.get(((kind, u), (kind, v)), 0)
                 for (u, v), children in self._steps(depth, nodes, alike[depth])
                 for clause in below(depth + 1, (min(children), max(children)))
             )
+            return minimal(clauses, self.clock.tick)
 
         return below(0, (0, 0))
 

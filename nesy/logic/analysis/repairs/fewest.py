@@ -114,7 +114,4 @@ class RepairSearch:
 def _seen_worlds(program: Program) -> list[World]:
     if program.support_size <= _WORLDS:
         return list(program.support.worlds())
-    completions = program.support.completions(bool)
-    rng = random.Random(0)
-    ranks = (rng.randrange(program.support_size) for _ in range(_WORLDS // 5))
-    return [program.support.world_at(rank, completions) for rank in ranks]
+    return list(islice(program.support.draws(random.Random(0)), _WORLDS // 5))

@@ -4,7 +4,7 @@ A pair of values is a bit, and a set of pairs a mask. A clause is a set that may
 """
 
 import math
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate
 
@@ -18,15 +18,6 @@ def bell(count: int) -> int:
     for _ in range(count - 1):
         row = list(accumulate(row, initial=row[-1]))
     return row[-1]
-
-
-def minimal(clauses: Iterable[int]) -> frozenset[int]:
-    """Those that hold no other."""
-    kept: list[int] = []
-    for clause in sorted(set(clauses), key=int.bit_count):
-        if not any(other & clause == other for other in kept):
-            kept.append(clause)
-    return frozenset(kept)
 
 
 class Partitions:

@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Sequence
 from functools import cached_property, reduce
+from itertools import islice
 from operator import or_
 
 from nesy.logic.analysis.clock import Clock
@@ -74,16 +75,12 @@ class Sifted(Solved):
     def __init__(self, layout: Layout, clock: Clock) -> None:
         self.layout, self.clock = layout, clock
         self.found, self.exact = Found(0, [].__getitem__), False
-        program, rng = layout.regrouped, random.Random(0)
-        completions = program.support.completions(bool)
-        ranks = (rng.randrange(program.support_size) for _ in range(_SAMPLE))
-        worlds = [program.support.world_at(rank, completions) for rank in ranks]
+        program = layout.regrouped
+        worlds = list(islice(program.support.draws(random.Random(0)), _SAMPLE))
         for places in layout.members():
             sampled = {world[place] for world in worlds for place in places}
-            if (
-                sampled != layout.seen_in(places)
-                or len({layout.sizes[place] for place in places}) > 1
-            ):
+            sizes = {layout.sizes[place] for place in places}
+            if sampled != layout.seen_in(places) or len(sizes) > 1:
                 return
         encoding, solver = self._encode(program.seen_only_on(worlds), pooled=False)
         total, at = _decoded(encoding, solver.solve(solver.problem.formula, 0))

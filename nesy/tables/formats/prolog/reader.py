@@ -6,7 +6,6 @@ from collections.abc import Hashable
 from contextlib import redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
 
 from nesy.errors import NesyError
 from nesy.logic.concepts import Concept, ConceptList, declare, describe
@@ -14,19 +13,13 @@ from nesy.logic.diagrams.chances import Chances, marginalised, normalised
 from nesy.logic.diagrams.diagram import Diagram
 from nesy.logic.diagrams.rounding import without_rounding
 from nesy.logic.labels import NO_ANSWER
+from nesy.logic.sources import Compiled, where_answered
 from nesy.tables.files import check_decoded, suffix_of
 from nesy.tables.formats.prolog.answers import compile_answers
 from nesy.tables.formats.prolog.choices import Ground, as_concepts
 
 _SUFFIXES = (".pl", ".plp", ".pro", ".prolog", ".problog")
 _SIGN = re.compile(r"(?m)^[ \t]*(?:(?:nn\(|t\(|[0-9.]).{0,500}::|[a-z]\w*(?:\(.{0,500}\))? *:-)")
-
-
-class Read(NamedTuple):
-    query: str
-    concepts: tuple[Concept, ...]
-    beta: Diagram
-    notes: tuple[str, ...]
 
 
 def is_prolog(path: Path, text: str, query: str | None) -> bool:
@@ -46,7 +39,7 @@ def is_prolog(path: Path, text: str, query: str | None) -> bool:
 
 def read_prolog(
     path: Path, text: str, query: str | None, listed: ConceptList | None, values: int | None
-) -> Read:
+) -> Compiled:
     """The query's constants are the inputs, and its variables are the label."""
     check_decoded(path, re.sub(r"%.*", "", text))
     if find_spec("problog") is None:
@@ -66,7 +59,9 @@ def read_prolog(
         beta, notes = _beta(ground, concepts)
     except NesyError as error:
         raise type(error)(f"{path}: {error}") from None
-    return Read(ground.query, ordered, beta, notes)
+    text = f"{path.name}, with the query {ground.query}"
+    compiled = Compiled(path.name, text, ordered, beta, notes=notes)
+    return where_answered(compiled, beta, NO_ANSWER, "query")
 
 
 def _beta(ground: Ground, concepts: dict[Hashable, Concept]) -> tuple[Diagram, tuple[str, ...]]:
