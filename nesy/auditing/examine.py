@@ -147,7 +147,7 @@ def _summed_up(
         noise=case.noise,
         columns=case.evidence.columns,
         notes=(*program.notes, *case.evidence.notes),
-        declared=program,
+        program=program,
     )
 
 

@@ -1,15 +1,8 @@
-"""Which remapping has a model learned, which concepts are in doubt, and is it honest about that?"""
+"""What an audit finds out about each concept, and about the labels."""
 
 from dataclasses import dataclass
-from typing import cast
 
-from nesy.auditing.evidence import Column
-from nesy.logic import Program
-from nesy.logic.analysis.analyser import Analysis
-from nesy.metrics import LabelFit, Learned, Metrics, Reliability, Score, binomial_tests
-
-# A model is as honest as its least honest concept.
-_WORST_FIRST = ("overconfident", "underconfident", "unjustified", "unknown", "honest")
+from nesy.metrics import Score, binomial_tests
 
 
 @dataclass(frozen=True)
@@ -101,67 +94,3 @@ class LabelNoise:
     """The share of the `checked` labels that perfect concepts would get right."""
     expected_accuracy: float | None = None
     """What a noisy β says that share should be. None for an exact β."""
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Findings:
-    """What an audit has found. `Audit` puts it into words."""
-
-    analysis: Analysis | None
-    """In the assumed family or, if the predictions do not fit that, in one that they do. None for
-    rules that give no label."""
-    examples: int
-    concepts: tuple[ConceptFinding, ...]
-    learned: Learned
-    metrics: Metrics | None
-    """On the examples that have every true concept."""
-    concept_reliability: Reliability | None
-    """On every true value that is given."""
-    label_reliability: Reliability | None
-    label_confusion: tuple[tuple[int, ...], ...] | None
-    """Given where there are at most 32 labels."""
-    graded: bool
-    """False for bare values, which say nothing of confidence."""
-    assumed_family: str = "shared"
-    misfit: str | None = None
-    """How the predictions differ from the remappings of the assumed family, if they do."""
-    fit: LabelFit | None = None
-    """Label by label. Where an example has every true concept, β gives its label."""
-    label_f1: float | None = None
-    """Macro F1, on the given labels that β can give."""
-    noise: LabelNoise = LabelNoise()
-    columns: tuple[Column, ...] = ()
-    """What each column of a file was read as."""
-    notes: tuple[str, ...] = ()
-    renaming: tuple[tuple[int, ...], ...] | None = None
-    """Under a learned label layer, `renaming[i][v]` is what the model calls the value v of concept
-    i. The `concepts` are judged after that renaming, and `metrics` has both kinds of figure."""
-    declared: Program | None = None
-    """The program, where there is no `analysis` to hold it."""
-
-    @property
-    def program(self) -> Program:
-        return self.declared or cast(Analysis, self.analysis).program
-
-    @property
-    def family(self) -> str:
-        """The family that it was judged by."""
-        return self.analysis.family if self.analysis else self.assumed_family
-
-    @property
-    def distrust(self) -> tuple[str, ...]:
-        """Every concept that is not shown to be right: the wrong ones, and those in doubt."""
-        return tuple(concept.name for concept in self.concepts if not concept.trusted)
-
-    @property
-    def label_accuracy(self) -> float | None:
-        return self.label_reliability.accuracy if self.label_reliability else None
-
-    @property
-    def honesty(self) -> str:
-        """`honest` only if every concept is, and else `overconfident` or `underconfident`.
-
-        With no true concepts, `unjustified` is more confidence than the labels can give. `unknown`
-        is for too little evidence.
-        """
-        return min((concept.honesty for concept in self.concepts), key=_WORST_FIRST.index)

@@ -1,16 +1,18 @@
-"""An audit laid out for a terminal, for a page and as JSON."""
+"""An audit's result, and its layout for a terminal, for a page and as JSON."""
 
 import math
 import textwrap
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nesy.auditing.findings import Findings
+from nesy.auditing.evidence import Column
+from nesy.auditing.findings import ConceptFinding, LabelNoise
 from nesy.auditing.wording import answers, headline, opening, verdict
-from nesy.metrics import Metrics
+from nesy.logic import Analysis, Program
+from nesy.metrics import LabelFit, Learned, Metrics, Reliability
 from nesy.runs.writing import Folder, make_room, write_atomically
 
 _TEMPLATES = Environment(
@@ -22,9 +24,67 @@ _TEMPLATES = Environment(
 )
 _LABEL_ROWS = 32
 
+# A model is as honest as its least honest concept.
+_WORST_FIRST = ("overconfident", "underconfident", "unjustified", "unknown", "honest")
 
-class Audit(Findings):
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Audit:
     """Shows as a report in a terminal or a notebook. `save` writes it as one HTML file."""
+
+    program: Program
+    analysis: Analysis | None
+    """In the assumed family or, if the predictions do not fit that, in one that they do. None for
+    rules that give no label."""
+    examples: int
+    concepts: tuple[ConceptFinding, ...]
+    learned: Learned
+    metrics: Metrics | None
+    """On the examples that have every true concept."""
+    concept_reliability: Reliability | None
+    """On every true value that is given."""
+    label_reliability: Reliability | None
+    label_confusion: tuple[tuple[int, ...], ...] | None
+    """Given where there are at most 32 labels."""
+    graded: bool
+    """False for bare values, which say nothing of confidence."""
+    noise: LabelNoise
+    assumed_family: str
+    misfit: str | None = None
+    """How the predictions differ from the remappings of the assumed family, if they do."""
+    fit: LabelFit | None = None
+    """Label by label. Where an example has every true concept, β gives its label."""
+    label_f1: float | None = None
+    """Macro F1, on the given labels that β can give."""
+    columns: tuple[Column, ...] = ()
+    """What each column of a file was read as."""
+    notes: tuple[str, ...] = ()
+    renaming: tuple[tuple[int, ...], ...] | None = None
+    """Under a learned label layer, `renaming[i][v]` is what the model calls the value v of concept
+    i. The `concepts` are judged after that renaming, and `metrics` has both kinds of figure."""
+
+    @property
+    def family(self) -> str:
+        """The family that it was judged by."""
+        return self.analysis.family if self.analysis else self.assumed_family
+
+    @property
+    def distrust(self) -> tuple[str, ...]:
+        """Every concept that is not shown to be right: the wrong ones, and those in doubt."""
+        return tuple(concept.name for concept in self.concepts if not concept.trusted)
+
+    @property
+    def label_accuracy(self) -> float | None:
+        return self.label_reliability.accuracy if self.label_reliability else None
+
+    @property
+    def honesty(self) -> str:
+        """`honest` only if every concept is, and else `overconfident` or `underconfident`.
+
+        With no true concepts, `unjustified` is more confidence than the labels can give. `unknown`
+        is for too little evidence.
+        """
+        return min((concept.honesty for concept in self.concepts), key=_WORST_FIRST.index)
 
     def to_dict(self) -> dict[str, Any]:
         """The findings as plain data for JSON."""

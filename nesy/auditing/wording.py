@@ -1,14 +1,20 @@
 """The answers of an audit, as sentences."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 from itertools import groupby
+from typing import TYPE_CHECKING
 
-from nesy.auditing.findings import ConceptFinding, Findings
+from nesy.auditing.findings import ConceptFinding
 from nesy.errors import short
 from nesy.logic.analysis import report as analysis_report
 from nesy.logic.analysis.remappings import FAMILIES
 from nesy.metrics.binomial_tests import EXACT, pooled
+
+if TYPE_CHECKING:
+    from nesy.auditing.report import Audit
 
 _ALONE = {
     "shared": ", one at a time",
@@ -25,7 +31,7 @@ _OTHER_CAUSES = (
 )
 
 
-def headline(audit: Findings) -> str:
+def headline(audit: Audit) -> str:
     """The verdict in one sentence. Where labels vouch for a concept, it says what that assumes."""
     trusted = [concept for concept in audit.concepts if concept.trusted]
     wrong = [concept.name for concept in audit.concepts if concept.wrong]
@@ -48,7 +54,7 @@ def headline(audit: Findings) -> str:
     )
 
 
-def answers(audit: Findings) -> dict[str, str]:
+def answers(audit: Audit) -> dict[str, str]:
     """Each question of the report, and its answer."""
     found = {
         "What was read?": _columns(audit),
@@ -90,7 +96,7 @@ def verdict(concept: ConceptFinding) -> str:
     return "it matches the true values"
 
 
-def opening(audit: Findings) -> str:
+def opening(audit: Audit) -> str:
     right, metrics = audit.label_accuracy, audit.metrics
     name = short(audit.program.name, 70)
     said = [f"{audit.examples:,} predictions for {name}."]
@@ -113,7 +119,7 @@ def opening(audit: Findings) -> str:
     return " ".join(said)
 
 
-def _renamings(audit: Findings) -> list[str]:
+def _renamings(audit: Audit) -> list[str]:
     """The values that the model has other names for, concept by concept."""
     found = []
     for concept, names in zip(audit.concepts, audit.renaming or (), strict=False):
@@ -123,7 +129,7 @@ def _renamings(audit: Findings) -> list[str]:
     return found
 
 
-def _columns(audit: Findings) -> str:
+def _columns(audit: Audit) -> str:
     said = []
     usual = ("predictions", "true concepts", "labels")
     for role in (*usual, "split", "unit", "not used") if audit.columns else ():
@@ -142,7 +148,7 @@ def _in_ranges(names: list[str]) -> list[str]:
     return [f"columns {run[0]} to {run[-1]}" if run[1:] else f"column {run[0]}" for run in runs]
 
 
-def _noise(audit: Findings) -> str:
+def _noise(audit: Audit) -> str:
     noise, said = audit.noise, []
     if noise.impossible:
         said.append(f"β cannot give {noise.impossible:,} of the {noise.labels:,} labels.")
@@ -174,7 +180,7 @@ def _noise(audit: Findings) -> str:
     )
 
 
-def _fit(audit: Findings) -> str:
+def _fit(audit: Audit) -> str:
     if (fit := audit.fit) is None:
         return ""
     judged = sorted(fit.scores.keys() - fit.untold) if fit.verdict == "good" else []
@@ -204,7 +210,7 @@ def _fit(audit: Findings) -> str:
     return " ".join(said)
 
 
-def _family(audit: Findings) -> str:
+def _family(audit: Audit) -> str:
     if audit.misfit is None:
         return ""
     assumed, judged = audit.assumed_family, audit.family
@@ -217,7 +223,7 @@ def _family(audit: Findings) -> str:
     )
 
 
-def _remapping(audit: Findings) -> str:
+def _remapping(audit: Audit) -> str:
     analysis, fit = audit.analysis, audit.fit and audit.fit.verdict
     allowed = "The rules give no label, so there is no count of shortcuts."
     if analysis:
@@ -238,7 +244,7 @@ def _remapping(audit: Findings) -> str:
     return f"That cannot be told without examples that have every true concept. {allowed}{example}"
 
 
-def _distrust(audit: Findings) -> str:
+def _distrust(audit: Audit) -> str:
     if audit.distrust:
         return _grouped((c.name, verdict(c)) for c in audit.concepts if not c.trusted)
     if any(concept.assumed for concept in audit.concepts):
@@ -249,7 +255,7 @@ def _distrust(audit: Findings) -> str:
     return "None."
 
 
-def _honesty(audit: Findings) -> str:
+def _honesty(audit: Audit) -> str:
     if not audit.graded:
         return "Unknown. The predictions are bare values. Give probabilities to have them judged."
     if audit.honesty == "honest" and (bins := audit.concept_reliability):

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from nesy.distributions import ConceptDistribution
 from nesy.distributions.layered import Layered
-from nesy.errors import counted
+from nesy.errors import NesyError, counted
 from nesy.logic import Program
 from nesy.logic.labels import Label
 from nesy.logic.program import SCENE
@@ -37,15 +37,8 @@ def world_column(world: Iterable[object]) -> str:
 def input_column(program: Program, carrier: str, kind: str) -> str:
     """The name of the column that shows an input's `image` or `text`."""
     is_plain = carrier in (SCENE, kind) and carrier not in program.names
-    return kind if is_plain else f"{carrier}_{kind}"
-
-
-def search_notes(unproved: int) -> tuple[str, ...]:
-    """Say how often the search for the most probable label may have missed it."""
-    said = (
-        f"For {counted(unproved, 'example')}, the label that was found is not proved the likeliest."
-    )
-    return (said,) * bool(unproved)
+    name = kind if is_plain else f"{carrier}_{kind}"
+    return f"{carrier}:{kind}" if name in program.names else name
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,15 +84,10 @@ class Readings:
             found = (concepts.marginals, labels, best.clamp_max(1), table)
             parts.append([part.cpu() for part in found])
         marginals, labels, confidence, table = map(torch.cat, zip(*parts, strict=True))
-        return cls(
-            program,
-            marginals,
-            labels,
-            confidence,
-            table,
-            notes=search_notes(unproved),
-            learned=learned,
-        )
+        examples = counted(unproved, "example")
+        doubt = f"For {examples}, the label that was found is not proved the likeliest."
+        notes = (doubt,) if unproved else ()
+        return cls(program, marginals, labels, confidence, table, notes=notes, learned=learned)
 
     @cached_property
     def values(self) -> Tensor:
@@ -123,35 +111,44 @@ class Readings:
 
     def to_rows(self) -> list[dict[str, Any]]:
         """Plain data for JSON and CSV, which `nesy.audit` can read."""
-        columns: dict[str, Any] = {}
-        firsts = {min(block): (i, n) for i, (n, block) in enumerate(self.program.inputs.items())}
-        numerals = [concept.numerals for concept in self.program.concepts]
-        for i, name in enumerate(self.program.names):
-            if self.images and i in firsts:
-                place, carrier = firsts[i]
-                kind = self.kinds[place].removesuffix("s") if self.kinds else "image"
-                if kind != "feature":
-                    column = input_column(self.program, carrier, kind)
-                    columns[column] = [paths[place] for paths in self.images]
-            columns[name] = torch.tensor(numerals[i])[self.values[:, i]]
-            columns[f"{name}_confidence"] = self.confidence[:, i]
-            columns[f"{name}_entropy"] = self.entropy[:, i]
-            if self.sets is not None:
-                columns[f"{name}_set"] = _members(numerals[i], self.sets[:, i])
-        columns |= {"predicted_label": self.labels, "label_confidence": self.label_confidence}
+        program = self.program
+        numerals = [concept.numerals for concept in program.concepts]
+        label: dict[str, Any] = {"predicted_label": self.labels}
+        label["label_confidence"] = self.label_confidence
         if self.label_sets is not None:
-            columns["label_set"] = _members(self.program.labels, self.label_sets)
-        for i, name in enumerate(self.program.names):
-            columns |= {f"{name}_{n}": self.marginals[:, i, v] for v, n in enumerate(numerals[i])}
-        if self.table.shape[1]:
-            columns |= dict(zip(map(world_column, product(*numerals)), self.table.T, strict=True))
-        if self.family:
-            columns[FAMILY] = [self.family] * len(self)
-        if self.learned:
-            columns[LAYER] = ["learned"] * len(self)
+            label["label_set"] = _members(program.labels, self.label_sets)
+        last = dict(zip(map(world_column, product(*numerals)), self.table.T, strict=False))
+        last |= {FAMILY: [self.family] * len(self)} if self.family else {}
+        last |= {LAYER: ["learned"] * len(self)} if self.learned else {}
+        if clashes := {*label, *last} & {*program.names}:
+            raise NesyError(f"predictions have a column {min(clashes)}, so rename that concept")
+        taken = {*program.names, *label, *last}
+
+        columns: dict[str, Any] = {}
+        shares: dict[str, Any] = {}
+        for i, name in enumerate(program.names):
+            columns |= self._shown_before(i)
+            columns[name] = torch.tensor(numerals[i])[self.values[:, i]]
+            figures: dict[str, Any] = {"confidence": self.confidence[:, i]}
+            figures["entropy"] = self.entropy[:, i]
+            if self.sets is not None:
+                figures["set"] = _members(numerals[i], self.sets[:, i])
+            columns |= _named(name, figures, taken, ":")
+            by_value = dict(zip(numerals[i], self.marginals[:, i].T, strict=False))
+            shares |= _named(name, by_value, taken, "=")
+        columns |= label | shares | last
         columns |= {name: cells for name, cells in self.carried.items() if name not in columns}
         rows = zip(*map(_plain, columns.values()), strict=True)
         return [dict(zip(columns, row, strict=True)) for row in rows]
+
+    def _shown_before(self, concept: int) -> dict[str, list[str]]:
+        """The column of paths or texts that goes before the first concept of an input."""
+        place = self.program.carriers[concept]
+        carrier, block = list(self.program.inputs.items())[place]
+        kind = self.kinds[place].removesuffix("s") if self.kinds else "image"
+        if not self.images or concept != min(block) or kind == "feature":
+            return {}
+        return {input_column(self.program, carrier, kind): [paths[place] for paths in self.images]}
 
     def to_frame(self) -> DataFrame:
         """The rows as a pandas table."""
@@ -186,6 +183,12 @@ class Readings:
         if self.label_sets is not None:
             members["label"] = map(str, compress(self.program.labels, self.label_sets[index]))
         return "  ".join(f"{name} in {{{', '.join(values)}}}" for name, values in members.items())
+
+
+def _named(concept: str, columns: dict[Any, Any], taken: set[str], sign: str) -> dict[str, Any]:
+    """As in `a_1`. Where such a name is `taken`, as by a concept, `sign` parts them all instead."""
+    mark = sign if any(f"{concept}_{key}" in taken for key in columns) else "_"
+    return {f"{concept}{mark}{key}": cells for key, cells in columns.items()}
 
 
 def _members(values: Sequence[Any], sets: Tensor) -> list[list[Any]]:

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -122,3 +123,27 @@ def test_names_that_look_like_formulas_survive_a_round_trip(tmp_path):
     cells = path.read_text().replace("\n", ",").split(",")
     assert not [cell for cell in cells if cell.startswith(("=", "@"))]
     assert nesy.audit(program, path, BITS).metrics.concept_accuracy == 1
+
+
+@pytest.mark.parametrize(
+    "names", ["a,a_1", "a,a_confidence", "label,b", "world,world_0", "a,a_image", "x1,x1_0"]
+)
+def test_no_column_of_predictions_overwrites_another(names):
+    program = nesy.Program(names.replace(",", " xor "), concepts=names)
+    logits = 3 * torch.randn(200, 2, 2, generator=torch.Generator().manual_seed(0))
+    readings = nesy.metrics.Readings.of([nesy.models.Factorised(logits)], program)
+    readings = replace(readings, images=(("one.png", "other.png"),) * 200)
+    frame = readings.to_frame()
+    # Each concept has its input, value, confidence, entropy and two shares.
+    assert len(frame.columns) == 2 * 6 + 2 + program.world_count
+    assert frame[list(program.names)].to_numpy().tolist() == readings.values.tolist()
+    assert frame.label_confidence.tolist() == pytest.approx(readings.label_confidence.tolist())
+    for table in (frame, frame.iloc[:, : -program.world_count]):
+        assert nesy.audit(program, table, readings.values).metrics.concept_accuracy == 1
+
+
+def test_a_concept_with_the_name_of_a_fixed_column_is_refused():
+    concepts = nesy.models.Factorised(torch.zeros(1, 2, 2))
+    readings = nesy.metrics.Readings.of([concepts], nesy.Program("predicted_label or b"))
+    with pytest.raises(nesy.NesyError, match="rename that concept"):
+        readings.to_rows()
