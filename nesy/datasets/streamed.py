@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import multiprocessing
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -40,20 +40,26 @@ class Streamed(Dataset[Tensor]):
 
     def batches(self, indices: Sequence[Tensor]) -> Iterator[Tensor]:
         """Each of `indices` in turn, read ahead on other cores."""
-        # Without fork, a worker would run the user's whole script again.
-        forks = multiprocessing.get_all_start_methods()[0] == "fork"
-        may_start = forks and not multiprocessing.current_process().daemon
-        workers = min(4, joblib.cpu_count() - 1) if may_start else 0
-        loader = DataLoader(
-            self.to(_CPU),
-            batch_size=None,
-            sampler=indices,
-            num_workers=workers,
-            multiprocessing_context="fork" if workers else None,
-            # Its own, so that a run is the same as with the inputs in memory.
-            generator=torch.Generator(),
-        )
+        loader = read_ahead(self.to(_CPU), indices, min(4, joblib.cpu_count() - 1))
         return (batch.to(self.device) for batch in loader)
+
+
+def read_ahead(dataset: Any, batches: Iterable[Tensor], workers: int) -> DataLoader[Any]:
+    """`dataset` at each batch of indices, read by so many other processes where those can start."""
+    # Without fork, a worker would run the user's whole script again.
+    forks = multiprocessing.get_all_start_methods()[0] == "fork"
+    if not forks or multiprocessing.current_process().daemon:
+        workers = 0
+    return DataLoader(
+        dataset,
+        batch_size=None,
+        sampler=batches,
+        num_workers=workers,
+        # In a sweep's worker the default is joblib's kind of process, which cannot load batches.
+        multiprocessing_context="fork" if workers else None,
+        # Its own, so that a run is the same as with the inputs in memory.
+        generator=torch.Generator(),
+    )
 
 
 Pool = Tensor | Streamed

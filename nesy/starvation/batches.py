@@ -1,15 +1,14 @@
 """Feeding a network: batches of any data set, and the logits that come back."""
 
-import multiprocessing
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Protocol
 
 import torch
 from joblib import cpu_count
 from torch import Tensor, nn
-from torch.utils.data import DataLoader, Subset, default_collate
+from torch.utils.data import Subset, default_collate
 
-from nesy.datasets.streamed import Pool, Streamed
+from nesy.datasets.streamed import Pool, Streamed, read_ahead
 from nesy.datasets.tuples import scaled
 from nesy.errors import NesyError
 
@@ -65,17 +64,7 @@ def load(
     # One core cannot decode images as fast as a GPU reads them.
     whole = examples.dataset if isinstance(examples, Subset) else examples
     hurry = isinstance(getattr(whole, "pool", None), Streamed) and device.type != "cpu"
-    # In a sweep's worker the default is joblib's own kind of process, which cannot load batches.
-    usual = multiprocessing.get_all_start_methods()[0]
-    loader = DataLoader(
-        examples,
-        batch_size=None,
-        sampler=batches,
-        num_workers=min(cpu_count(), 8) if hurry else 0,
-        multiprocessing_context=usual if hurry else None,
-        generator=torch.Generator(),
-    )
-    for inputs, labels in loader:
+    for inputs, labels in read_ahead(examples, batches, min(cpu_count(), 8) if hurry else 0):
         if isinstance(inputs, Mapping):
             yield {name: part.to(device) for name, part in inputs.items()}, labels.to(device)
         else:

@@ -1,5 +1,7 @@
 """Own data, texts, the remedies and retraining, where the library finds CUDA or MPS."""
 
+import multiprocessing
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -73,3 +75,10 @@ def labels_loaded_for_a_gpu():
 @pytest.mark.slow
 def test_a_sweeps_worker_can_load_images_in_processes_of_its_own():
     assert Parallel(2)([delayed(labels_loaded_for_a_gpu)()]) == [[[0, 1], [2, 3]]]
+
+
+@pytest.mark.slow
+def test_a_process_that_may_start_no_others_loads_its_own_images():
+    # A pool's workers are daemons, as Dask's are.
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(labels_loaded_for_a_gpu) == [[0, 1], [2, 3]]
