@@ -1,8 +1,9 @@
 """The errors that bad input raises, and helpers to word them."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from itertools import islice
 from numbers import Integral, Real
 from typing import Any
 
@@ -83,3 +84,11 @@ def short(text: str, width: int) -> str:
 def counted(count: int, noun: str) -> str:
     """As in "1 label" and "1,024 labels"."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def first_few(items: Iterable[str], separator: str = ", ", most: int = 12) -> str:
+    """The first of the items, and "…" for any others."""
+    shown = list(islice(items, most + 1))
+    if len(shown) > most:
+        shown[-1] = "…"
+    return separator.join(shown)

@@ -1,9 +1,10 @@
 """A distribution given by its conditionals, for programs whose worlds are too many to list."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NoReturn, final
+from typing import Any, NoReturn, final
 
 import torch
 from torch import Tensor
@@ -21,20 +22,67 @@ DRAWS = 4
 """Worlds drawn from C_y for each example, to estimate the uniform-KL loss."""
 
 
-@final
-class Sequential(ConceptDistribution):
-    """Π_i p(c_i|x, c_<i). `log_prob` is exact, and the rest is estimated from samples.
+class Sampled(ConceptDistribution):
+    """A distribution that is known by a network's `conditional`, and answers from samples.
 
-    `conditional` maps the values so far, of shape (batch, n, i), to log p(c_i|x, c_<i), of shape
-    (batch, n, values of c_i). `like` has the batch's length, device and precision.
+    `like` has the batch's length, device and precision.
     """
 
     exact = False
 
     def __init__(
-        self, conditional: Callable[[Tensor], Tensor], sizes: Sequence[int], like: Tensor
+        self, conditional: Callable[..., Tensor], sizes: Sequence[int], like: Tensor
     ) -> None:
-        self._conditional, self.sizes, self._like = conditional, tuple(sizes), like
+        self.sizes = tuple(sizes)
+        self._conditional = conditional
+        self._like = like
+
+    @property
+    def mode_log_prob(self) -> Tensor:
+        return self._log_probs(self.mode[:, None])[:, 0]
+
+    def log_prob(self, worlds: Tensor) -> Tensor:
+        self.check_worlds(worlds, len(self))
+        return self._log_probs(worlds.to(self._like.device)[:, None])[:, 0]
+
+    def label_probs(self, program: Program) -> Tensor:
+        return self._circuit(program, self._like).label_shares(self._samples[0])
+
+    def __len__(self) -> int:
+        return len(self._like)
+
+    def _select(self, rows: Tensor, convert: Convert) -> ConceptDistribution:
+        if len(rows.unique()) < len(rows):
+            raise NesyError(
+                "a distribution that is estimated from samples cannot repeat an example"
+            )
+        like = self._like
+
+        def selected(worlds: Tensor, *more: Tensor) -> Tensor:
+            """The network stays where it is, and reads the whole batch."""
+            whole = like.new_zeros(len(like), *worlds.shape[1:], dtype=torch.long)
+            whole[rows] = worlds.to(like.device)
+            return convert(self._conditional(whole, *(part.to(like.device) for part in more))[rows])
+
+        return type(self)(selected, self.sizes, convert(like[rows]))
+
+    @abstractmethod
+    def _log_probs(self, worlds: Tensor) -> Tensor:
+        """(batch, n, concepts) to (batch, n)."""
+
+    @cached_property
+    @abstractmethod
+    def _samples(self) -> tuple[Tensor, Any]:
+        """Worlds drawn for each example, and the conditional that each value came from."""
+
+
+@final
+class Sequential(Sampled):
+    """Π_i p(c_i|x, c_<i). `log_prob` is exact, and the rest is estimated from samples.
+
+    `conditional` maps the values so far, of shape (batch, n, i), to log p(c_i|x, c_<i), of shape
+    (batch, n, values of c_i). `like` has the batch's length, device and precision.
+    """
 
     @property
     def log_table(self) -> NoReturn:
@@ -55,28 +103,10 @@ class Sequential(ConceptDistribution):
         best = _chain(conditionals, worlds).argmax(1)
         return worlds[torch.arange(len(worlds), device=worlds.device), best]
 
-    @property
-    def mode_log_prob(self) -> Tensor:
-        return self._log_probs(self.mode[:, None])[:, 0]
-
-    def log_prob(self, worlds: Tensor) -> Tensor:
-        self.check_worlds(worlds, len(self._like))
-        return self._log_probs(worlds.to(self._like.device)[:, None])[:, 0]
-
-    def label_probs(self, program: Program) -> Tensor:
-        return self._circuit(program, self._like).label_shares(self._samples[0])
-
     def mean_log_prob(self, program: Program, labels: Tensor) -> Tensor:
         """An unbiased estimate, from worlds drawn uniformly through the diagram."""
         labels = checked_labels(labels, program, self._like)
         return self._log_probs(self._circuit(program, self._like).sample(labels, DRAWS)).mean(1)
-
-    def __len__(self) -> int:
-        return len(self._like)
-
-    def _select(self, rows: Tensor, convert: Convert) -> ConceptDistribution:
-        conditional = on_rows(self._conditional, self._like, rows, convert)
-        return Sequential(conditional, self.sizes, convert(self._like[rows]))
 
     def _log_probs(self, worlds: Tensor) -> Tensor:
         return _chain([self._conditional(worlds[..., :i]) for i in range(len(self.sizes))], worlds)
@@ -95,21 +125,6 @@ class Sequential(ConceptDistribution):
             conditionals.append(self._conditional(worlds))
             worlds = torch.cat([worlds, draw(conditionals[-1], 1, generator)], 2)
         return worlds, conditionals
-
-
-def on_rows(
-    conditional: Callable[..., Tensor], like: Tensor, rows: Tensor, convert: Convert
-) -> Callable[..., Tensor]:
-    """`conditional` for some rows. Its network stays where it is, and reads the whole batch."""
-    if len(rows.unique()) < len(rows):
-        raise NesyError("a distribution that is estimated from samples cannot repeat an example")
-
-    def selected(worlds: Tensor, *more: Tensor) -> Tensor:
-        whole = like.new_zeros(len(like), *worlds.shape[1:], dtype=torch.long)
-        whole[rows] = worlds.to(like.device)
-        return convert(conditional(whole, *(part.to(like.device) for part in more))[rows])
-
-    return selected
 
 
 def _chain(conditionals: Sequence[Tensor], worlds: Tensor) -> Tensor:

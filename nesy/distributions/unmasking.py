@@ -1,18 +1,15 @@
 """A distribution whose worlds are made by unmasking their concepts in a random order."""
 
 import math
-from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import final
 
 import torch
 from torch import Tensor
 
-from nesy.distributions.base import ConceptDistribution, Convert
 from nesy.distributions.factorised import Factorised
 from nesy.distributions.logspace import draw, log_sum
-from nesy.distributions.sequential import on_rows
-from nesy.logic import Program
+from nesy.distributions.sequential import Sampled
 from nesy.logic.program import check_listable
 
 MASK = -1
@@ -29,20 +26,12 @@ _COPIED = 30.0
 
 
 @final
-class Unmasking(ConceptDistribution):
+class Unmasking(Sampled):
     """The mean over orders σ of Π_i p(c_σ(i)|x, the concepts before it). All of it is estimated.
 
     `conditional` takes partly masked worlds, (batch, n, concepts), and the concept to read in
-    each, (n,). It gives that concept's log probabilities, (batch, n, values). `like` has the
-    batch's length, device and precision.
+    each, (n,). It gives that concept's log probabilities, (batch, n, values).
     """
-
-    exact = False
-
-    def __init__(
-        self, conditional: Callable[[Tensor, Tensor], Tensor], sizes: Sequence[int], like: Tensor
-    ) -> None:
-        self._conditional, self.sizes, self._like = conditional, tuple(sizes), like
 
     def masked(self) -> Tensor:
         """A world for each example with every concept masked, shape (batch, concepts)."""
@@ -70,32 +59,14 @@ class Unmasking(ConceptDistribution):
             alike &= values[:, None] == values[..., None]
         return worlds.take_along_dim(alike.sum(2).argmax(1)[:, None, None], 1)[:, 0]
 
-    def label_probs(self, program: Program) -> Tensor:
-        return self._circuit(program, self._like).label_shares(self._samples[0])
-
     @cached_property
     def log_table(self) -> Tensor:
         check_listable(self.sizes, "this distribution")
         worlds = self._worlds(torch.arange(math.prod(self.sizes), device=self._like.device))
         return self._log_probs(worlds.expand(len(self._like), -1, -1))
 
-    @property
-    def mode_log_prob(self) -> Tensor:
-        return self._log_probs(self.mode[:, None])[:, 0]
-
-    def log_prob(self, worlds: Tensor) -> Tensor:
-        self.check_worlds(worlds, len(self._like))
-        return self._log_probs(worlds.to(self._like.device)[:, None])[:, 0]
-
-    def __len__(self) -> int:
-        return len(self._like)
-
-    def _select(self, rows: Tensor, convert: Convert) -> ConceptDistribution:
-        conditional = on_rows(self._conditional, self._like, rows, convert)
-        return Unmasking(conditional, self.sizes, convert(self._like[rows]))
-
     def _log_probs(self, worlds: Tensor) -> Tensor:
-        """(batch, n, concepts) to (batch, n). Every world has the same orders, so they sum to 1."""
+        """Every world has the same orders, so they sum to 1."""
         count, chains = worlds.shape[1], []
         for order in self._fixed_orders:
             turns, chain = order.argsort(), self._like.new_zeros(worlds.shape[:2])

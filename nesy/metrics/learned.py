@@ -10,6 +10,7 @@ from torch import Tensor
 
 from nesy.distributions.circuit import circuit
 from nesy.distributions.labels import same_labels
+from nesy.errors import first_few
 from nesy.logic import Program
 from nesy.logic.diagrams.diagram import World
 from nesy.metrics.binomial_tests import FEW, GOOD, misread, pooled, value_scores
@@ -218,8 +219,7 @@ def _by_input(predictions: Predictions, program: Program) -> tuple[list[_Reading
 
 
 def _in_words(moves: Sequence[_Reading]) -> str:
-    listed = ", ".join(move.words for move in moves[:8])
-    return f"the shortcut {listed}, …" if len(moves) > 8 else f"the shortcut {listed}"
+    return f"the shortcut {first_few((move.words for move in moves), most=8)}"
 
 
 def _lowest(readings: Collection[_Reading]) -> float:

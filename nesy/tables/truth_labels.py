@@ -3,13 +3,11 @@
 import re
 from collections.abc import Hashable
 
-from nesy.errors import NesyError
+from nesy.errors import NesyError, first_few
 from nesy.logic.labels import Label, label_order
 from nesy.logic.spelling import GROUPED, as_integer, as_number, folded, unquoted
 from nesy.tables.table import Array, Table
 from nesy.tables.values import is_blank
-
-_LISTED = 12
 
 
 def read_truth_labels(table: Table, column: str) -> tuple[Array, list[str]]:
@@ -46,8 +44,7 @@ def read_truth_labels(table: Table, column: str) -> tuple[Array, list[str]]:
 
     labels = table.read(column, label, object)
     ordered = sorted(set(meant.values()), key=label_order)
-    listed = ", ".join(repr(label)[:40] for label in ordered[:_LISTED])
-    notes = [f"The labels are {listed}{', …' * (len(ordered) > _LISTED)}."]
+    notes = [f"The labels are {first_few(repr(label)[:40] for label in ordered)}."]
     if merged := [cell for cell in words if not numeric and meant[cell] != unquoted(cell)]:
         same = str(meant[merged[0]])
         notes.append(f"Case and spaces do not count, so {merged[0][:40]!r} is {same[:40]!r}.")

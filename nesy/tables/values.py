@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nesy.errors import NesyError
+from nesy.errors import NesyError, first_few
 from nesy.logic.concepts import Concept
 from nesy.logic.diagrams.rounding import nearly
 from nesy.logic.labels import IMPOSSIBLE, UNKNOWN
@@ -115,9 +115,8 @@ def label_finder(program: Program) -> Callable[[str], int]:
 
 def impossible_label(program: Program, cell: str) -> str:
     """Why a cell is no label of `program`."""
-    labels = ", ".join(map(str, program.labels[:12])) + ", …" * (len(program.labels) > 12)
     cause = f"{program.name} cannot give the label {shown(cell)}" if cell else "no label"
-    return f"{cause}. The labels are: {labels}"
+    return f"{cause}. The labels are: {first_few(map(str, program.labels))}"
 
 
 def read_labels(

@@ -1,12 +1,10 @@
 """A search over clusters of digits, beside gradient descent. Both run in the reader's browser."""
 
-from base64 import b64decode
 from functools import partial
 from itertools import islice
 from typing import Any, final
 
 import torch
-from torch import Tensor
 
 from nesy.datasets import ImageTuples
 from nesy.errors import check_whole
@@ -14,11 +12,10 @@ from nesy.logic import Program
 from nesy.runs.devices import repeatable
 from nesy.training.concept_labels.clusters import clusterings, plain_features
 from nesy.widgets.base import Widget
-from nesy.widgets.digits import small_digits
+from nesy.widgets.digits import shades, small_digits
 
 _KINDS = 4
 _LONGEST = 7
-_SIDE = 14
 
 
 @final
@@ -45,11 +42,8 @@ class ClusterSearch(Widget):
 
 def _clusters(seed: int) -> dict[str, Any]:
     """The number of clusters, and for each digit and split the cluster of each of its images."""
-    piles = [
-        {split: _unpacked(text) for split, text in small_digits(digit).items()}
-        for digit in range(_KINDS)
-    ]
-    pool = torch.cat([images for pile in piles for images in pile.values()])
+    piles = [shades(digit) for digit in range(_KINDS)]
+    pool = torch.cat([images for pile in piles for images in pile.values()]) / 15
     indices = torch.arange(len(pool))[:, None]
     unknown = torch.full_like(indices, -1)
     examples = ImageTuples(pool, indices, unknown[:, 0], unknown)
@@ -63,8 +57,3 @@ def _clusters(seed: int) -> dict[str, Any]:
         for pile in piles
     ]
     return {"clusters": max(finest) + 1, "members": members}
-
-
-def _unpacked(text: str) -> Tensor:
-    pairs = torch.frombuffer(bytearray(b64decode(text)), dtype=torch.uint8)
-    return torch.stack([pairs // 16, pairs % 16], 1).view(-1, 1, _SIDE, _SIDE) / 15

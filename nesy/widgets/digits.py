@@ -3,6 +3,7 @@
 import base64
 from functools import cache
 
+from torch import Tensor
 from torch.nn import functional
 
 from nesy.datasets import mnist
@@ -11,12 +12,20 @@ _COUNTS = {"train": 600, "test": 100}
 
 
 @cache
-def small_digits(value: int) -> dict[str, str]:
-    """The first MNIST images of a digit in each split: 14×14, two pixels a byte, in base64."""
-    found = {}
+def shades(value: int) -> dict[str, Tensor]:
+    """The first MNIST images of a digit in each split, at 14×14 and in shades from 0 to 15."""
+    images = {}
     for split, count in _COUNTS.items():
         pixels, digits = mnist(split)
         small = functional.avg_pool2d(pixels[digits == value][:count].float(), 2)
-        high, low = (small / 17).round().byte().view(-1, 2).T
-        found[split] = base64.b64encode((16 * high + low).numpy().tobytes()).decode()
-    return found
+        images[split] = (small / 17).round().byte()
+    return images
+
+
+def small_digits(value: int) -> dict[str, str]:
+    """Those images in base64, with two pixels in a byte."""
+    packed = {}
+    for split, images in shades(value).items():
+        high, low = images.view(-1, 2).T
+        packed[split] = base64.b64encode((16 * high + low).numpy().tobytes()).decode()
+    return packed

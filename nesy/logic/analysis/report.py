@@ -12,7 +12,7 @@ from html import escape
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-from nesy.errors import short
+from nesy.errors import first_few, short
 from nesy.logic.analysis.awareness import Verdict
 from nesy.logic.analysis.remappings import FAMILIES, RemappingSet
 from nesy.logic.analysis.remappings.anywhere import Anywhere
@@ -118,7 +118,7 @@ def sections(analysis: Analysis) -> list[tuple[str, str]]:
         assumed = f"{analysis.family}: {family.allows}, as when {family.architecture}."
     labels = _counted(len(program.labels), "label")
     count = number(program.world_count).capitalize()
-    worlds = f"{count} over ({_some(program.names)}), with {labels}."
+    worlds = f"{count} over ({first_few(program.names)}), with {labels}."
     seen = number(program.support_size) if program.partial else "all"
     spelled_out = program.text != program.name and "\n" not in program.text
     rows = [("Program", short(program.text, 200))] if spelled_out else []
@@ -137,7 +137,7 @@ def sections(analysis: Analysis) -> list[tuple[str, str]]:
     if unseen := [
         f"{c.name}={c.spell(v)}" for c, met in values for v in range(c.values) if v not in met
     ]:
-        rows.append(("Never seen", f"{_some(unseen)}."))
+        rows.append(("Never seen", f"{first_few(unseen)}."))
     if not analysis.exact:
         count = "The search reached its limit, so the count is a lower bound."
         if formula := _formula(analysis):
@@ -173,7 +173,7 @@ def as_html(analysis: Analysis) -> str:
     if analysis.confusion_sets and analysis.shortcuts:
         sets, spell = analysis.confusion_sets.items(), analysis.program.spell
         lines = "<br>".join(
-            escape(f"{spell(w)} → {_some(map(spell, found), ' ')}") for w, found in sets
+            escape(f"{spell(w)} → {first_few(map(spell, found), ' ')}") for w, found in sets
         )
         rows.append(("Confusion sets", f"<details><summary>Show</summary>{lines}</details>"))
     cell = 'style="text-align: left; vertical-align: top"'
@@ -244,7 +244,9 @@ def labelling(analysis: Analysis) -> str:
     if plan is None:
         return ""
     concepts = {concept.name: concept for concept in analysis.program.concepts}
-    values = _some(str(v) if n is None else f"{n}={concepts[n].spell(v)}" for n, v in plan.values)
+    values = first_few(
+        str(v) if n is None else f"{n}={concepts[n].spell(v)}" for n, v in plan.values
+    )
     which = f"{len(plan.values)} values: {values}" if plan.values[1:] else f"the value {values}"
     proof = "and no fewer will do" if plan.smallest else "but it is not proved smallest"
     also = " Any concept of the same type will do." if analysis.family == "typed" else ""
@@ -283,7 +285,7 @@ def _collecting(analysis: Analysis) -> str:
     proof = "This is not proved smallest."
     if plan.smallest:
         proof = "No worlds do better, and no fewer do as well."
-    worlds = _some(map(analysis.program.spell, plan.worlds))
+    worlds = first_few(map(analysis.program.spell, plan.worlds))
     return f"Labelled examples of {worlds} would {result}. {proof}"
 
 
@@ -311,8 +313,3 @@ def _verdict_data(verdict: Verdict) -> dict[str, Any]:
 
 def _lists(worlds: Iterable[World]) -> list[list[int]]:
     return [list(world) for world in worlds]
-
-
-def _some(items: Iterable[str], separator: str = ", ") -> str:
-    listed = list(items)
-    return separator.join([*listed[:_LISTED], "…"] if len(listed) > _LISTED else listed)

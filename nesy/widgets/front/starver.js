@@ -19,7 +19,7 @@ views.starver = (root, initial, host) => {
   const seed = html("input", { type: "number", min: 0, step: SEEDS, value: 0, oninput: () => change({}) });
   const progress = html("span", { class: "nesy-caption" });
   const outcome = html("p", { class: "nesy-outcome", "aria-live": "polite" });
-  const [key, stage] = [html("p", { class: "nesy-key" }), html("div", { class: "nesy-groups" })];
+  const [key, stage] = [html("div"), html("div", { class: "nesy-groups" })];
 
   function change(changes) {
     pool?.terminate();
@@ -68,8 +68,7 @@ views.starver = (root, initial, host) => {
   function paint() {
     for (const { control, node, words } of dials) control.setAttribute("aria-valuetext", (node.firstChild.textContent = words()));
     progress.textContent = frames ? `Epoch ${frames[0].epoch} of ${frames[0].epochs}` : pool ? "Starting…" : "Not trained yet.";
-    const swatch = (role, words) => html("span", {}, html("span", { class: `nesy-swatch nesy-${role}` }), words);
-    key.replaceChildren(swatch("few", `Trained on ${settings.start} images`), swatch("truth", `Trained on ${count(settings.size)}`));
+    key.replaceChildren(swatches({ few: `Trained on ${settings.start} images`, truth: `Trained on ${count(settings.size)}` }));
     const cards = GROUPS.map((name, group) =>
       html(
         "div",

@@ -25,11 +25,7 @@ function* parityDescent(task, test, random) {
   const byLabel = [0, 1].map((label) => indices(worlds.length).filter((w) => parities[w] === label).map((w) => [w, 1]));
   const net = network({ sizes: Array(task.length).fill(2), worlds }, "independent", random);
   const update = adam(Object.values(net.parameters), RATE);
-  const read = (tape, sums) => {
-    const images = matrix(sums.length * task.length, PIXELS, false);
-    sums.flatMap(({ terms }) => terms).forEach(({ pixels }, row) => images.data.set(pixels, row * PIXELS));
-    return net.logTable(tape, images);
-  };
+  const read = (tape, sums) => net.logTable(tape, stacked(sums.flatMap(({ terms }) => terms).map(({ pixels }) => pixels)));
   while (true) {
     // The likeliest world has the likeliest parity, as the digits are independent.
     const { data, columns } = read(null, test);

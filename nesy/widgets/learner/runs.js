@@ -10,12 +10,14 @@ const pick = (items, random) => items[Math.floor(random() * items.length)];
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const largest = (numbers) => numbers.reduce((best, number, i) => (number > numbers[best] ? i : best), 0);
 
-// `digits[value][split]` is a list of images. One is drawn for each concept of each world.
-function imagesOf(worlds, digits, split, random) {
-  const images = matrix(worlds.length * worlds[0].length, PIXELS, false);
-  worlds.flat().forEach((value, row) => images.data.set(pick(digits[value][split], random), row * PIXELS));
-  return images;
+function stacked(images) {
+  const rows = matrix(images.length, PIXELS, false);
+  images.forEach((pixels, row) => rows.data.set(pixels, row * PIXELS));
+  return rows;
 }
+
+// `digits[value][split]` is a list of images. One is drawn for each concept of each world.
+const imagesOf = (worlds, digits, split, random) => stacked(worlds.flat().map((value) => pick(digits[value][split], random)));
 
 // The images of `pool` that are most like `image`, by the angle between their pixels.
 function nearest(image, pool) {

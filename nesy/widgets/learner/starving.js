@@ -21,11 +21,7 @@ function exampleOf(pixels, label, marked, { mark, strength }) {
 function classifier(seed) {
   const net = network({ sizes: [2], worlds: [[0], [1]] }, "independent", generator(seed));
   const update = adam(Object.values(net.parameters), STARVING.rate);
-  const read = (tape, examples) => {
-    const images = matrix(examples.length, PIXELS, false);
-    examples.forEach(({ image }, n) => images.data.set(image, n * PIXELS));
-    return net.logTable(tape, images);
-  };
+  const read = (tape, examples) => net.logTable(tape, stacked(examples.map(({ image }) => image)));
   return {
     epoch(examples, random) {
       const order = shuffled(examples, random);

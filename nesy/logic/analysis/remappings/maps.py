@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Self, final
 
+from nesy.errors import first_few
 from nesy.logic.analysis.layout import Layout
 from nesy.logic.analysis.search.base import Solution
 from nesy.logic.concepts import check_world
@@ -42,8 +43,7 @@ class Remapping(ABC):
         return self.apply(check_world(self.program.concepts, world))
 
     def __str__(self) -> str:
-        changes = self._changes() if self.moved else ["identity"]
-        return "; ".join(changes[:_SHOWN]) + ("; …" if len(changes) > _SHOWN else "")
+        return first_few(self._changes(), "; ", _SHOWN) if self.moved else "identity"
 
     def __repr__(self) -> str:
         return f"<Remapping {self}>"
@@ -146,8 +146,7 @@ class InputRemapping(MapRemapping):
                 f"{words(v)}→{words(moves[v])}" for v in self._seen.together(block) if moves[v] != v
             ]
             if changes:
-                shown = [*changes[:_SHOWN], "…"] if changes[_SHOWN:] else changes
-                by_rule.setdefault(", ".join(shown), []).append(name)
+                by_rule.setdefault(first_few(changes), []).append(name)
         return [f"{', '.join(alike)}: {rule}" for rule, alike in by_rule.items()]
 
 
