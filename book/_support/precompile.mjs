@@ -21,6 +21,8 @@ for preset in answers.PRESETS.values():
 roots = {"nesy.zip": os.getcwd(), "python_stdlib.zip": next(p for p in sys.path if p.endswith(".zip"))}
 for module in list(sys.modules.values()):
     file, loader = getattr(module, "__file__", None) or "", getattr(module, "__loader__", None)
+    if file.endswith("/__init__.py") and "exports" in vars(module):
+        continue  # nesy.lazy reads such a package's names from its source.
     for archive, root in roots.items():
         if file.startswith(root + "/") and file.endswith(".py") and hasattr(loader, "get_data"):
             target = pathlib.Path("/out", archive, file.removeprefix(root + "/") + "c")

@@ -99,3 +99,9 @@ def test_a_word_that_fits_two_terms_of_the_glossary_must_say_which():
 def test_the_pages_python_is_compiled_ahead(site):
     with zipfile.ZipFile(site / "_static" / "python" / "nesy.zip") as archive:
         assert {"grammar.pickle", "nesy/widgets/answers.pyc"} <= set(archive.namelist())
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
+def test_the_packages_that_read_their_own_source_keep_it(site):
+    with zipfile.ZipFile(site / "_static" / "python" / "nesy.zip") as archive:
+        assert {"nesy/__init__.py", "nesy/logic/__init__.py"} <= set(archive.namelist())
