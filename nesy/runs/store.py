@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Container, Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
@@ -17,13 +17,18 @@ from nesy.runs.writing import Folder, clear_drafts, make_folder, write_atomicall
 FORMAT = 1
 
 _LISTING = re.compile(rb"task,(model,loss|size,share),")
+_READERS = {
+    "runs of the independence paper": "nesy.load_runs",
+    "runs of the starvation paper": "nesy.starvation.load_runs",
+    "forks": "nesy.starvation.recorded_forks",
+}
 
 
 class Record(Protocol):
     """A dataclass that holds the outcome of one config."""
 
     paper: ClassVar[str]
-    """Which paper's experiments the record is from. A folder holds records of one."""
+    """Which paper's experiments the record is from."""
 
     def summary(self) -> dict[str, Any]: ...
 
@@ -44,6 +49,7 @@ class Store(Generic[R]):
         self.folder = Path(folder)
         self._records, self._archive = self.folder / "records", self.folder / archive.NAME
         self._adapter, self._paper = TypeAdapter(kind), kind.paper
+        self._kind = _kind_of(kind.paper, kind.__annotations__)
 
     def prepare(self) -> None:
         """Make sure that records can be written, and clear what a killed sweep left half done."""
@@ -106,12 +112,11 @@ class Store(Generic[R]):
                 raise NesyError(f"no run has {column}={wanted!r}. There are: {', '.join(values)}.")
         return [record for record, _ in rows]
 
-    def _check_paper(self, paper: object) -> None:
-        if paper != self._paper:
-            reader = "nesy.starvation" if paper == "starvation" else "nesy"
+    def _check_kind(self, kind: str) -> None:
+        if kind != self._kind:
             raise NesyError(
-                f"{self.folder} holds runs of the {paper} paper, which {reader}.load_runs reads. "
-                f"Use another folder for those of the {self._paper} paper."
+                f"{self.folder} holds {kind}, which {_READERS[kind]} reads. "
+                f"Use another folder for {self._kind}."
             )
 
     def _unpack(self, name: str, content: bytes) -> R:
@@ -124,7 +129,7 @@ class Store(Generic[R]):
             data = json.loads(content)
             found = data.get("format") if isinstance(data, dict) else None
             if found == FORMAT:
-                self._check_paper(data.get("paper", "independence"))
+                self._check_kind(_kind_of(data.get("paper"), data))
                 return self._adapter.validate_python(dict(apart) | data)
             cause = "it has no format version"
         except (NesyError, FileNotFoundError):
@@ -139,6 +144,13 @@ class Store(Generic[R]):
             f"the record {path} is damaged ({cause}). "
             "Move or delete that file, and a sweep will redo only its run."
         )
+
+
+def _kind_of(paper: object, fields: Container[str]) -> str:
+    """What a record with these fields is one of. A folder holds one kind."""
+    if paper != "starvation":
+        return "runs of the independence paper"
+    return "forks" if "branches" in fields else "runs of the starvation paper"
 
 
 def first_fault(error: ValidationError) -> str:

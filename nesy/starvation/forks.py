@@ -101,6 +101,10 @@ def fork(
         check_whole("the number of steps", steps, 2 * CHECKS)
     config = Config(task, size, TASKS[task].share, seed=seed, steps=steps)
     recipe, target = config.training, choose_device(device)
+    store = None if out is None else Store(out, Fork)
+    if store:
+        store.load()  # It refuses a folder of runs, which a fork would make unreadable.
+        store.prepare()
     total = recipe.steps_for(size)
     due = [total * check // (2 * CHECKS) for check in range(1, 2 * CHECKS + 1)]
     sets = held_out(task, config.share, VALIDATION, split="validation")
@@ -125,13 +129,11 @@ def fork(
             branch.held = dict.fromkeys(held, recipe.rate(first.step, total))
             branches[name] = tuple(advance(branch, step) for step in due[CHECKS:])
     record = Fork(config, trunk, branches, Environment.of(target))
-    if out is not None:
-        store = Store(out, Fork)
-        store.prepare()
+    if store:
         store.save(record)
     return record
 
 
-def recorded_forks() -> list[Fork]:
-    """The forks that ship with the project."""
-    return Store(data_folder() / "results" / "forks", Fork).select({})
+def recorded_forks(folder: Folder | None = None) -> list[Fork]:
+    """The forks that `fork` recorded in `folder`, or else those that ship with the project."""
+    return Store(folder or data_folder() / "results" / "forks", Fork).select({})

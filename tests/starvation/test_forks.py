@@ -1,10 +1,12 @@
+import shutil
 from statistics import fmean
 
 import pytest
 
+import nesy
 from nesy import NesyError
-from nesy.runs import Store
-from nesy.starvation import Fork, fork, recorded_forks, starve
+from nesy.datasets import data_folder
+from nesy.starvation import fork, load_runs, recorded_forks, starve
 
 
 @pytest.mark.slow
@@ -16,12 +18,26 @@ def test_the_first_branch_is_the_recipe_and_the_others_leave_it(tmp_path):
     norms = {name: branch[-1].norm for name, branch in found.branches.items()}
     assert norms["decay held"] < norms["both fall"]
     assert norms["both held"] < norms["rate held"]
-    assert Store(tmp_path, Fork).load() == [found]
+    assert recorded_forks(tmp_path) == [found]
 
 
 def test_a_fork_takes_a_lego_task():
     with pytest.raises(NesyError, match="LEGO task"):
         fork("pvr", 200)
+
+
+@pytest.mark.parametrize("read", [load_runs, nesy.load_runs])
+def test_a_fork_is_not_taken_for_a_damaged_run(read):
+    with pytest.raises(NesyError, match=r"holds forks, which nesy\.starvation\.recorded_forks"):
+        read(data_folder() / "results" / "forks")
+
+
+def test_a_fork_leaves_a_folder_of_runs_readable(tmp_path):
+    out = shutil.copytree(data_folder() / "results" / "weight-decay", tmp_path / "runs")
+    before = load_runs(out)
+    with pytest.raises(NesyError, match="holds runs of the starvation paper"):
+        fork("lego-constant", 200, steps=20, out=out, device="cpu")
+    assert load_runs(out) == before
 
 
 def test_the_recorded_rule_comes_back_only_if_the_rate_falls():
