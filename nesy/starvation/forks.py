@@ -8,6 +8,7 @@ import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import torch
 from torch import nn
 
 from nesy.datasets import data_folder
@@ -100,11 +101,20 @@ def fork(
     if steps is not None:
         check_whole("the number of steps", steps, 2 * CHECKS)
     config = Config(task, size, TASKS[task].share, seed=seed, steps=steps)
-    recipe, target = config.training, choose_device(device)
-    store = None if out is None else Store(out, Fork)
-    if store:
+    target = choose_device(device)
+    if out is None:
+        return _train(config, target)
+    store = Store(out, Fork)
+    with store.prepared():
         store.load()  # It refuses a folder of runs, which a fork would make unreadable.
-        store.prepare()
+        record = _train(config, target)
+        store.save(record)
+    return record
+
+
+def _train(config: Config, target: torch.device) -> Fork:
+    task, size, seed = config.task, config.size, config.seed
+    recipe = config.training
     total = recipe.steps_for(size)
     due = [total * check // (2 * CHECKS) for check in range(1, 2 * CHECKS + 1)]
     sets = held_out(task, config.share, VALIDATION, split="validation")
@@ -128,10 +138,7 @@ def fork(
             branch = copy.deepcopy(first)
             branch.held = dict.fromkeys(held, recipe.rate(first.step, total))
             branches[name] = tuple(advance(branch, step) for step in due[CHECKS:])
-    record = Fork(config, trunk, branches, Environment.of(target))
-    if store:
-        store.save(record)
-    return record
+    return Fork(config, trunk, branches, Environment.of(target))
 
 
 def recorded_forks(folder: Folder | None = None) -> list[Fork]:

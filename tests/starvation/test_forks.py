@@ -40,6 +40,16 @@ def test_a_fork_leaves_a_folder_of_runs_readable(tmp_path):
     assert load_runs(out) == before
 
 
+def test_a_fork_that_is_stopped_leaves_no_empty_folder(tmp_path, monkeypatch):
+    def stop(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("nesy.starvation.forks.examples", stop)
+    with pytest.raises(KeyboardInterrupt):
+        fork("lego-constant", 200, out=tmp_path / "forks", device="cpu")
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_the_recorded_rule_comes_back_only_if_the_rate_falls():
     forks = recorded_forks()
     assert [found.config.seed for found in forks] == list(range(5))
