@@ -18,7 +18,6 @@ FORMAT = 1
 
 _LISTING = re.compile(rb"task,(model,loss|size,share),")
 _READERS = {
-    "runs of the independence paper": "nesy.load_runs",
     "runs of the starvation paper": "nesy.starvation.load_runs",
     "forks": "nesy.starvation.recorded_forks",
 }
@@ -114,8 +113,9 @@ class Store(Generic[R]):
 
     def _check_kind(self, kind: str) -> None:
         if kind != self._kind:
+            reader = _READERS.get(kind, "nesy.load_runs")
             raise NesyError(
-                f"{self.folder} holds {kind}, which {_READERS[kind]} reads. "
+                f"{self.folder} holds {kind}, which {reader} reads. "
                 f"Use another folder for {self._kind}."
             )
 
@@ -129,7 +129,7 @@ class Store(Generic[R]):
             data = json.loads(content)
             found = data.get("format") if isinstance(data, dict) else None
             if found == FORMAT:
-                self._check_kind(_kind_of(data.get("paper"), data))
+                self._check_kind(_kind_of(data.get("paper", "independence"), data))
                 return self._adapter.validate_python(dict(apart) | data)
             cause = "it has no format version"
         except (NesyError, FileNotFoundError):
@@ -148,9 +148,7 @@ class Store(Generic[R]):
 
 def _kind_of(paper: object, fields: Container[str]) -> str:
     """What a record with these fields is one of. A folder holds one kind."""
-    if paper != "starvation":
-        return "runs of the independence paper"
-    return "forks" if "branches" in fields else "runs of the starvation paper"
+    return "forks" if "branches" in fields else f"runs of the {paper} paper"
 
 
 def first_fault(error: ValidationError) -> str:

@@ -24,3 +24,10 @@ def test_a_refused_sweep_leaves_no_folder(task, tmp_path):
     with pytest.raises(nesy.NesyError, match="cannot load"):
         nesy.starvation.starve(task, 24, 0.5, out=tmp_path / "new" / "out", **how)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_record_of_an_unknown_paper_is_not_called_damaged(tmp_path):
+    (tmp_path / "records").mkdir()
+    (tmp_path / "records" / "a.json").write_text('{"format": 1, "paper": "third"}')
+    with pytest.raises(nesy.NesyError, match="holds runs of the third paper"):
+        nesy.load_runs(tmp_path)
